@@ -1,0 +1,109 @@
+"""A few numbers that change whenever a built-in's play does, on fixed seeds.
+
+``python -m tests.golden.fingerprints`` records those of each built-in and revision that has none yet.
+It never changes one that is recorded.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+import arena
+from arena.plugins.catalogue import builtins
+from arena.tournament.resolve import resolve
+
+FILE, INPUTS = Path(__file__).with_name("fingerprints.json"), Path(__file__).with_name("inputs")
+HORIZON = 48
+BUILTINS = {f"{plugin.role} {plugin.name} of {plugin.games[0]}": plugin for plugin in builtins().plugins}
+
+CONVEX = [
+    {"loss": "linear", "dimension": 3},
+    {"loss": "quadratic", "dimension": 2, "domain": "box"},
+    {"loss": "square", "dimension": 3},
+    {"loss": "logistic", "dimension": 3},
+    {"loss": "neg_log", "dimension": 3},
+]
+ADVICE = [{"loss": "square", "actions": 3}, {"loss": "zero_one", "actions": 3}]
+#: A built-in is played in each of these that suits it.
+SETTINGS = {
+    "experts": [{"actions": 2}, {"actions": 3}, {"actions": 4}],
+    "bandit": [{"actions": 3}],
+    "advice": ADVICE,
+    "convex": CONVEX,
+    "convex_bandit": CONVEX[:1],
+}
+#: Parameters that are required, or that choose another algorithm.
+VARIANTS = {
+    "replay": [{"path": INPUTS / "losses.csv", "index": "day"}],
+    "forecasts": [{"path": INPUTS / "forecasts.csv", "target": "load", "index": "day"}],
+    "market": [{"path": INPUTS / "relatives.csv", "values": "relatives", "index": "day"}],
+    "dataset": [{"path": INPUTS / "points.csv", "target": "y"}],
+    "exp3": [{}, {"anytime": True}],
+    "exp3_ix": [{}, {"anytime": True}],
+    "perturbed_leader": [{}, {"fresh": False}],
+    "switching_cost": [{}, {"delayed": False}],
+    "drifting_pull": [{}, {"abrupt": True, "period": 10}],
+}
+#: Who meets a built-in of the other role. A failure that names many built-ins starts with one of these.
+LEARNERS = {
+    "experts": "anytime_hedge",
+    "bandit": "exp3",
+    "advice": "anytime_hedge",
+    "convex": "gradient_descent",
+    "convex_bandit": "stand_still",
+}
+ADVERSARIES = {
+    "experts": "random_walk",
+    "bandit": "random_walk",
+    "advice": "noisy_experts",
+    "convex": "random_signs",
+    "convex_bandit": "random_signs",
+}
+
+
+def revision(plugin):
+    return str(getattr(plugin.load(), "revision", 1))
+
+
+def cases(plugin):
+    """By a name, the game, learner and adversary of each match to try."""
+    for game in plugin.games[:1] if plugin.role != "learner" else plugin.games:
+        settings = SETTINGS[game]
+        if plugin.role == "loss":
+            settings = [{"loss": plugin.name, "actions" if game == "advice" else "dimension": 3}]
+        for keys in settings:
+            for params in VARIANTS.get(plugin.name, [{}]):
+                sides = {"learner": LEARNERS[game], "adversary": ADVERSARIES[game]}
+                if plugin.role in sides:
+                    sides[plugin.role] = {"name": plugin.name, **params}
+                words = [game, *keys.values(), *(key for key in params if key != "path")]
+                yield " ".join(map(str, words)), {"name": game, **keys}, *sides.values()
+
+
+def fingerprint(plugin):
+    """For each match that suits it, its stream, which enters its matches' ids, and sums of its rounds."""
+    found = {}
+    for name, game, learner, adversary in cases(plugin):
+        try:
+            tournament = arena.Tournament(
+                game=game, horizons=HORIZON, learners=learner, adversaries=adversary
+            )
+            plan = resolve(tournament)
+        except arena.InputError:
+            continue
+        rounds = arena.play(learner, adversary, game=game, horizon=HORIZON, compile=False)
+        weights = np.sqrt(np.arange(2, HORIZON + 2))
+        sums = [*(weights @ rounds[["loss", "expected_loss"]]), rounds["expected_regret"].iloc[-1]]
+        entrant = (plan.adversaries if plugin.role == "adversary" else plan.learners)[0]
+        found[name] = [entrant.stream[:8], *map(float, sums)]
+    return found
+
+
+if __name__ == "__main__":
+    recorded = json.loads(FILE.read_text()) if FILE.exists() else {}
+    for key, plugin in BUILTINS.items():
+        if (name := f"{key}, revision {revision(plugin)}") not in recorded:
+            recorded[name] = fingerprint(plugin)
+    lines = (f"{json.dumps(name)}: {json.dumps(recorded[name])}" for name in sorted(recorded))
+    FILE.write_text("{\n" + ",\n".join(lines) + "\n}\n")
