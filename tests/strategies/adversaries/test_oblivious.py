@@ -1,8 +1,12 @@
+import itertools
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import softmax
 
-from tests.strategies.field import OBLIVIOUS, build, sequence
+from tests.strategies.field import OBLIVIOUS, build, regret, sequence
 
 
 @pytest.mark.parametrize("name", OBLIVIOUS)
@@ -82,3 +86,56 @@ def test_slow_change_gives_each_action_an_equal_turn():
 def test_small_best_loss_grows_like_the_root_of_time():
     totals = [np.sort(sequence("small_best_loss", 2, 40_000, seed).sum(axis=0)) for seed in range(25)]
     assert_allclose(np.mean(totals, axis=0), [40, 160], rtol=0.1)
+
+
+@pytest.mark.parametrize(
+    ("actions", "horizon", "params", "rows"),
+    [
+        (4, 6, {"sprint": 2}, "0022 2200 0022 2200 0222 0222"),
+        (3, 4, {"sprint": 1}, "022 220 022 022"),
+        (3, 4, {"sprint": 1, "half_step": True}, "120 022 220 022"),
+        (3, 3, {"sprint": 1, "racers": 2}, "022 202 022"),
+        (4, 5, {"sprint": 1, "knockout": True}, "0022 2200 0222 2022 0222"),
+        (2, 7, {"sprint": 2, "doubling": True}, "02 02 02 02 20 02 02"),
+    ],
+)
+def test_two_halves_by_hand(actions, horizon, params, rows):
+    doubled = 2 * sequence("two_halves", actions, horizon, **params)
+    assert doubled.tolist() == [list(map(int, row)) for row in rows.split()]
+
+
+def hedge_regret(losses, eta):
+    return regret(softmax(-eta * (losses.cumsum(axis=0) - losses), axis=1), losses)
+
+
+@pytest.mark.parametrize("actions", [2, 3, 10, 101])
+def test_two_halves_takes_nearly_all_of_the_bound_of_hedge(actions):
+    eta, bound = np.sqrt(8 * np.log(actions) / 10_000), np.sqrt(10_000 * np.log(actions) / 2)
+    assert 0.98 * bound < hedge_regret(sequence("two_halves", actions, 10_000), eta) < bound
+
+
+def test_a_half_step_costs_a_large_rate_more():
+    """With η = 1 a round costs tanh(1/4)/2 with it, and tanh(1/2)/4 without."""
+    for half_step, cost in (True, np.tanh(1 / 4) / 2), (False, np.tanh(1 / 2) / 4):
+        short, long = (sequence("two_halves", 2, t, sprint=9, half_step=half_step) for t in (100, 1100))
+        assert hedge_regret(long, 1) - hedge_regret(short, 1) == pytest.approx(1000 * cost)
+
+
+def test_overtaking_by_hand():
+    assert sequence("overtaking", 3, 3).tolist() == [[1, 0, 1], [0, 1, 1], [0, 1, 1]]
+    assert sequence("overtaking", 2, 2, turn=0.5, lead=0.2, gap=0.6, level=0.5).tolist() == [
+        [0.6, 0.4],
+        [0.2, 0.8],
+    ]
+    assert sequence("overtaking", 2, 2, turn=0, gap=0.1).tolist() == [[0.9, 1]] * 2
+
+
+@pytest.mark.parametrize(("actions", "value"), [(2, 1.2304688), (4, 1.9492188)])
+def test_the_comb_has_its_exact_value_over_every_toss_of_ten_coins(actions, value):
+    """The values are by dynamic programming. Any learner loses half of the rounds on average."""
+    best = []
+    for tosses in itertools.product((0.0, 0.9), repeat=10):
+        comb = build("comb", actions, 10)
+        comb.rng = SimpleNamespace(random=lambda count, tosses=tosses: np.array(tosses))
+        best.append(comb.losses(np.arange(1, 11)).sum(axis=0).min())
+    assert 5 - np.mean(best) == pytest.approx(value)

@@ -1,0 +1,45 @@
+import numpy as np
+
+import arena
+
+from ..parameters import fraction
+from .coins import Rounds
+from .phases import losses_in, sparing
+
+
+class Overtaking(arena.Oblivious):
+    """Action 1 leads at first, and then falls behind action 0. Within each phase the losses are constant.
+
+    It is hard for a learner that is slow to change its mind, and for one that stops exploring.
+
+    Args:
+        turn: The share of the horizon in which action 1 loses least. With 0 the whole sequence is constant.
+        lead: How much less than the rest action 1 loses in each of those rounds.
+        gap: How much less than the rest action 0 loses in each later round.
+        level: Where the losses lie: with 0 the lower of a round's two is 0, and with 1 the higher is 1.
+            That decides how noisy a bandit learner's estimates are.
+    """
+
+    def __init__(
+        self,
+        game: arena.Game,
+        rng: np.random.Generator,
+        turn: float = 1 / 3,
+        lead: float = 1.0,
+        gap: float = 1.0,
+        level: float = 1.0,
+    ) -> None:
+        super().__init__(game, rng)
+        early, level = round(fraction("turn", turn) * game.horizon), fraction("level", level)
+
+        def favouring(action: int, by: float) -> arena.Matrix:
+            low = level * (1 - by)
+            return sparing(game.actions, action, low, low + by).round(12)
+
+        self.phases = [
+            (early, favouring(1, fraction("lead", lead))),
+            (game.horizon - early, favouring(0, fraction("gap", gap))),
+        ]
+
+    def losses(self, rounds: Rounds) -> arena.Matrix:
+        return losses_in(self.phases, rounds)
