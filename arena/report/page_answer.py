@@ -83,6 +83,8 @@ def findings(source: Source, audit: pd.DataFrame) -> Iterator[Finding]:
     }.items():
         if len(pairs):
             yield Finding(heading, _beaten(pairs), "learners")
+    if len(undecided := audit[audit["verdict"] == "undecided"]):
+        yield Finding("Guarantee undecided", _beaten(undecided), "learners", "open")
 
 
 def _failed(rows: pd.DataFrame, side: str, other: str) -> list[str]:

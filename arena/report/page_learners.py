@@ -35,7 +35,7 @@ def sections(
     """For the learners in ``links``, each against ``most`` adversaries at most."""
     horizon, total = board.attrs["horizon"], len(source.facts.adversaries)
     every = _pairs(source, audit, list(links), horizon)
-    troubled = (every["strong"] == "inconsistent") | every["verdict"].isin(["violated", "error"])
+    troubled = (every["strong"] == "inconsistent") | every["verdict"].isin(["violated", "error", "undecided"])
     # If some must go, the worst stays, and then those against which something was found.
     worst = ~every["learner"].duplicated()
     kept = every.loc[(-2 * worst - troubled).sort_values(kind="stable").index].groupby("learner").head(most)

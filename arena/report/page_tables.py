@@ -13,7 +13,7 @@ from arena.strategy.base import KINDS
 
 _SHADES = 8  # on each side of zero, as in page.css
 _MOST_REPEATED = 4
-_GRAVITY = {"holds": 0, "consistent": 0, "not_applicable": 1, "inconclusive": 1}
+_GRAVITY = {"holds": 0, "consistent": 0, "not_applicable": 1, "inconclusive": 1, "undecided": 1}
 
 
 @dataclass(frozen=True, slots=True)

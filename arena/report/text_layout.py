@@ -20,6 +20,7 @@ _STYLES = {
     "consistent": "green",
     "holds": "green",
     "inconclusive": "yellow",
+    "undecided": "yellow",
     "inconsistent": "red",
     "violated": "red",
     "error": "red",
