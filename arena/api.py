@@ -141,8 +141,13 @@ def _first_roster(out: Place) -> "Callable[[Plugin], bool] | None":
     manifest = read_manifest(Location(out))
     if manifest is None:
         return None
-    entered = {(role, e.name, e.origin) for role in ("learner", "adversary") for e in manifest.everyone(role)}
+    entries = [(role, entry) for role in ("learner", "adversary") for entry in manifest.everyone(role)]
+    entered = {(role, entry.name, known) for role, entry in entries for known in (entry.origin, entry.source)}
     broken = {PurePath(broken.file).stem for broken in manifest.facts.broken}
-    return lambda plugin: (
-        (plugin.role, plugin.name, plugin.origin) in entered or PurePath(plugin.origin).name in broken
-    )
+
+    def began(plugin: "Plugin") -> bool:
+        code = () if plugin.builtin else (plugin.digest, plugin.source.text_digest)  # its file may be renamed
+        known = any((plugin.role, plugin.name, known) in entered for known in (plugin.origin, *code))
+        return known or PurePath(plugin.origin).name in broken
+
+    return began

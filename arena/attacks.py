@@ -29,6 +29,7 @@ from arena.search.script import expand
 from arena.search.siege import besiege, probe_for, require_game
 from arena.store.folder import open_folder
 from arena.store.location import Location
+from arena.store.recognition import recognised
 from arena.tournament.complaints import at
 from arena.tournament.plan import Plan
 from arena.tournament.resolve import resolve
@@ -202,6 +203,7 @@ def with_attacks(
         budget, probe = Budget(evaluations), probe_for(plan)
     place(workers, address)
     location = Location(out)
+    plan = plan if overwrite else recognised(plan, location)
     archive = Archive(plan, location, evaluations)
     if overwrite or archive.missing():
         # Opening the folder locks it, and refuses now what would be refused after the search.

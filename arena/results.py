@@ -20,7 +20,8 @@ class Results:
     """What a results folder held when it was loaded. Load it again to see matches played since.
 
     The tables have the tournament as its last run defined it. Rows of entrants, horizons and repeats
-    that were taken out stay on disk, where ``pandas.read_parquet`` shows them.
+    that were taken out stay on disk, where ``pandas.read_parquet`` shows them. Those of an entrant's
+    earlier versions are under ``superseded``.
 
     Args:
         location: A directory, or an ``s3://`` URI.

@@ -17,9 +17,9 @@ from arena.games.marker import ROUND, SIDE, culprit, new_marker
 from arena.plugins.catalogue import Catalogue, discover
 from arena.store.location import Location
 from arena.store.manifest import Entry
+from arena.store.recognition import comparable, is_same_game
 from arena.store.snapshot import Snapshot
 from arena.strategy.base import Role
-from arena.tables.table import Table
 from arena.tournament.parameters import DATAFRAME
 from arena.tournament.plan import Contestant, Plan
 from arena.tournament.resolve import resolve
@@ -54,6 +54,7 @@ class Replay:
             raise InputError(f"{error} Say where the plugins are now with --plugins.") from None
         with TemporaryDirectory() as scratch:
             self.plan = plan = self._plan(compile and manifest.compile, Path(scratch))
+        self._manifest = comparable(manifest, plan)
         sides = {"learner": plan.learners, "adversary": plan.adversaries}
         places = [[c.label for c in side].index(self.stored[role]) for role, side in sides.items()]
         self.match = plan.match(places[0], places[1], self.stored["horizon"], self.stored["repeat"])
@@ -62,7 +63,7 @@ class Replay:
             for (role, side), place in zip(sides.items(), places, strict=True)
             for change in _changes(side[place], self._entry(role)[0])
         ]
-        if plan.rules.identity() != manifest.game:
+        if not is_same_game(manifest, plan):
             self.changes.append("The game's loss or data has changed since this match was played.")
         self._marker = new_marker()
 
@@ -107,7 +108,7 @@ class Replay:
             if not others:
                 raise
         else:
-            if plan.rules.identity() == self._manifest.game or not others:
+            if is_same_game(self._manifest, plan) or not others:
                 return plan
         return plan_with([adversary, *others])
 
@@ -188,8 +189,7 @@ def _name_now(catalogue: Catalogue, entry: Entry, game: str, role: Role) -> str:
 
 
 def _changes(contestant: Contestant, entry: Entry) -> list[str]:
-    data = {name: value.digest for name, value in contestant.params.items() if isinstance(value, Table)}
-    changed = {"source": contestant.plugin.digest != entry.source, "data": data != entry.data}
+    changed = {"source": contestant.plugin.digest != entry.source, "data": contestant.data != entry.data}
     return [
         f"The {what} of {entry.label} has changed since this match was played."
         for what in changed

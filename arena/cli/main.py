@@ -17,6 +17,7 @@ _COMMANDS = {
     "hannan": "tables:hannan",
     "audit": "tables:audit",
     "report": "report:report",
+    "prune": "prune:prune",
     "attack": "attack:attack",
     "list": "authoring:list_strategies",
     "new": "authoring:new",

@@ -30,18 +30,19 @@ def fingerprint(value: Any, *, located: bool = False) -> str:
     With ``located``, file names and line numbers count too, and so does Arena's own code.
     """
     root = getattr(value, "py_func", value)
-    walk = _Walk(_package(root), located)
+    walk = Walk(package_of(root), located)
     return hashlib.sha256(repr(walk.describe(value)).encode()).hexdigest()
 
 
-def _package(value: Any) -> str:
+def package_of(value: Any) -> str:
+    """The top-level package of a module, class or function."""
     name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", None)
     return str(name).partition(".")[0]
 
 
 def is_library(value: Any) -> bool:
     """Whether a module, class or function comes from Python itself or from an installed package."""
-    package = _package(value)
+    package = package_of(value)
     file = getattr(sys.modules.get(package), "__file__", None) or ""
     if package == "__main__":
         return False
@@ -72,7 +73,7 @@ def _reads(code: CodeType) -> list[tuple[Any, ...]]:
     return list(dict.fromkeys(map(tuple, reads)))
 
 
-def _outside_values(function: FunctionType) -> Iterator[Any]:
+def outside_values(function: FunctionType) -> Iterator[Any]:
     """The globals and closure cells that ``function`` reads, following ``module.name`` to its value.
 
     For ``Class.name`` it gives both the class and the value.
@@ -99,12 +100,12 @@ class Frozen:
     def __init__(self, roots: Iterable[Any]) -> None:
         seen = []
         for root in roots:
-            walk = _Walk(_package(root), located=False)
+            walk = Walk(package_of(root), located=False)
             walk.describe(root)
             seen += [value for _, value in walk.seen.values()]
         functions = [value for value in seen if isinstance(value, FunctionType)]
-        own = [f for f in functions if _package(f) != "arena" and f.__name__ != "__init__"]
-        self._uses = [(function, list(_outside_values(function))) for function in own]
+        own = [f for f in functions if package_of(f) != "arena" and f.__name__ != "__init__"]
+        self._uses = [(function, list(outside_values(function))) for function in own]
         #: The arrays that per-round code names directly, and so only ever sees as they were when compiled.
         self.arrays = [value for _, values in self._uses for value in values if isinstance(value, np.ndarray)]
         self._contents = [array.tobytes() for array in self.arrays]
@@ -116,7 +117,7 @@ class Frozen:
         if any(array.tobytes() != before for array, before in zip(self.arrays, self._contents, strict=True)):
             return True
         for function, before in self._uses:
-            now = list(_outside_values(function))
+            now = list(outside_values(function))
             if len(now) != len(before) or not all(map(operator.is_, now, before)):
                 return True
         return False
@@ -126,7 +127,9 @@ def _is_code(value: Any) -> bool:
     return callable(value) or isinstance(value, ModuleType)
 
 
-class _Walk:
+class Walk:
+    """Describes a value and all that it reaches, as nested lists of text. ``home`` is the value's package."""
+
     def __init__(self, home: str, located: bool) -> None:
         self.home = home
         self.located = located
@@ -142,30 +145,30 @@ class _Walk:
             return "again", self.seen[id(value)][0]
         self.seen[id(value)] = len(self.seen), value
         if isinstance(value, ModuleType | type | FunctionType):
-            return self._name(value) if self._is_foreign(value) else self._definition(value)
+            return self._name(value) if self.is_foreign(value) else self._definition(value)
         return self._instance(value)
 
-    def _is_foreign(self, value: Any) -> bool:
-        if _package(value) == "arena":
+    def is_foreign(self, value: Any) -> bool:
+        if package_of(value) == "arena":
             return not self.located
-        return is_library(value) and (_package(value) != self.home or self.home in sys.stdlib_module_names)
+        return is_library(value) and (package_of(value) != self.home or self.home in sys.stdlib_module_names)
 
     def _name(self, value: Any) -> Any:
         name = getattr(value, "__module__", None), getattr(value, "__qualname__", value.__name__)
         if not self.located:
             return name
-        file = getattr(sys.modules.get(_package(value)), "__file__", None)  # a reinstall rewrites it
+        file = getattr(sys.modules.get(package_of(value)), "__file__", None)  # a reinstall rewrites it
         return name, os.stat(file).st_mtime_ns if file and os.path.exists(file) else None
 
     def _definition(self, value: ModuleType | type | FunctionType) -> Any:
         if isinstance(value, FunctionType):
-            used = (value.__defaults__, value.__kwdefaults__, *_outside_values(value))
-            return [self._code(code) for code in code_objects(value.__code__)], self.describe(used)
+            used = (value.__defaults__, value.__kwdefaults__, *outside_values(value))
+            return [self.code(code) for code in code_objects(value.__code__)], self.describe(used)
         members = {name: v for name, v in sorted(vars(value).items()) if not _BOOKKEEPING.fullmatch(name)}
         bases = value.__bases__ if isinstance(value, type) else ()
         return value.__name__, self.describe(bases), self.describe(members)
 
-    def _code(self, code: CodeType) -> Any:
+    def code(self, code: CodeType) -> Any:
         constants = tuple(c for c in code.co_consts if not isinstance(c, CodeType))
         what = code.co_code, code.co_names, code.co_varnames, code.co_exceptiontable, self.describe(constants)
         return (what, code.co_filename, code.co_firstlineno, code.co_linetable) if self.located else what
@@ -193,6 +196,6 @@ class _Walk:
             return type(value).__name__, options, self.describe(value.__wrapped__)
         if hasattr(value, "to_numpy"):  # a pandas object, whose repr leaves rows out
             return repr(value), self.describe(value.to_numpy())
-        if hasattr(value, "__dict__") and not self._is_foreign(type(value)):
+        if hasattr(value, "__dict__") and not self.is_foreign(type(value)):
             return self.describe((type(value), vars(value)))
         return re.sub(r"0x[0-9a-fA-F]+", "", repr(value))

@@ -30,4 +30,4 @@ def run_plan(
             for note in folder.notes:
                 progress.note(note)
         if folder.missing:
-            play_all(plan, folder.missing, folder, workers=workers, address=address, progress=progress)
+            play_all(folder.plan, folder.missing, folder, workers=workers, address=address, progress=progress)

@@ -119,8 +119,21 @@ class Rules(BaseModel, ABC):
         """
 
     def identity(self) -> dict[str, Any]:
-        """All of the resolved rules that decides a match, as JSON."""
-        return self.model_dump(mode="json")
+        """All of the resolved rules that decides a match, as JSON.
+
+        Keys at their defaults are left out, so that a game can gain a key and its matches keep their ids.
+        """
+        loss = {"loss_digest": self.loss_plugin.digest} if self.loss_plugin else {}
+        return self.model_dump(mode="json", exclude_defaults=True) | loss
+
+    def defaults(self) -> dict[str, Any]:
+        """The default of every key, as JSON."""
+        return self.model_construct().model_dump(mode="json")
+
+    @property
+    def loss_plugin(self) -> Loadable | None:
+        """The plugin that the game's loss comes from, if it has one."""
+        return None
 
     @abstractmethod
     def view(self, horizon: int) -> Game:

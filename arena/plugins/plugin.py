@@ -4,6 +4,8 @@ import inspect
 from dataclasses import dataclass, field
 from typing import Any
 
+from arena.plugins.behaviour import revisions_used
+from arena.plugins.bundle import hash_of
 from arena.plugins.sources import InFile, InMemory, InPackage
 from arena.strategy.base import Kind, Role, Strategy
 
@@ -20,6 +22,7 @@ class Plugin:
         kind: An adversary's kind.
         summary: The first line of its docstring.
         parameters: Its constructor's parameters with their defaults, for display.
+        revisions: The corrected built-ins that it is or uses, each as its class's name and its ``revision``.
     """
 
     name: str
@@ -30,6 +33,7 @@ class Plugin:
     compiled: bool
     summary: str
     parameters: tuple[str, ...]
+    revisions: tuple[tuple[str, int], ...]
     source: InFile | InPackage | InMemory = field(repr=False)
 
     @classmethod
@@ -43,6 +47,7 @@ class Plugin:
             compiled=bool(strategy.compiled),
             summary=" ".join(inspect.cleandoc(strategy.__doc__ or "").partition("\n\n")[0].split()),
             parameters=tuple(map(_shown, own_parameters(strategy))),
+            revisions=tuple(revisions_used(strategy).items()),
             source=source,
         )
 
@@ -57,8 +62,9 @@ class Plugin:
 
     @property
     def digest(self) -> str:
-        """A hash of its code and of the helpers that it uses. It does not depend on where they are."""
-        return self.source.digest
+        """A hash of what can change its play. For a built-in that is its revision alone."""
+        code = None if self.builtin else self.source.digest
+        return hash_of([code, [revision for _, revision in self.revisions]])
 
     def load(self) -> type[Any]:
         """The class. Its module is imported once a process."""

@@ -1,4 +1,7 @@
-"""The three ways in which a class reaches another process: as source, by name, or by value."""
+"""The three ways in which a class reaches another process: as source, by name, or by value.
+
+Each has a ``digest`` of what can change its play, and a ``text_digest``, which results of format 1 hold.
+"""
 
 import inspect
 import pickle
@@ -9,9 +12,16 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from arena.compiler.fingerprint import fingerprint
+from arena.plugins.behaviour import bare, class_digest, syntax_digest
 from arena.plugins.bundle import Bundle, hash_of, read_source, remember_source, undisturbed
 from arena.plugins.imports import closure
 from arena.plugins.siblings import without_siblings
+
+
+def _digest(attribute: str, main: str, helpers: dict[str, str]) -> str:
+    """The name of the class's own file plays no part. Those of its helpers are in its imports anyway."""
+    return hash_of([attribute, syntax_digest(main), {path: syntax_digest(t) for path, t in helpers.items()}])
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,12 @@ class InFile:
 
     @cached_property
     def digest(self) -> str:
+        files = {path: bare(text) for path, text in self.bundle.files}
+        main = without_siblings(files.pop(self.bundle.main), self.attribute, files.values())
+        return _digest(self.attribute, main, files)
+
+    @cached_property
+    def text_digest(self) -> str:
         files = dict(self.bundle.files)
         main = files.pop(self.bundle.main)
         return hash_of([self.attribute, without_siblings(main, self.attribute, files.values()), files])
@@ -44,12 +60,17 @@ def package_files(top: str) -> dict[str, str]:
     }
 
 
-@cache
-def module_digest(module: str) -> str:
+def _module_files(module: str) -> tuple[str, dict[str, str]]:
+    """The path of an installed module, and its source with that of all that it imports from its package."""
     top, stem = module.partition(".")[0], module.replace(".", "/")
     files = package_files(top)
     start = f"{stem}/__init__.py" if f"{stem}/__init__.py" in files else f"{stem}.py"
-    return hash_of(closure(start, files.get, lambda name: name == top))
+    return start, closure(start, files.get, lambda name: name == top)
+
+
+@cache
+def module_digest(module: str) -> str:
+    return hash_of(_module_files(module)[1])
 
 
 @dataclass(frozen=True)
@@ -61,8 +82,13 @@ class InPackage:
     #: The module's digest in the process that pickled this.
     expected: str | None = field(default=None, compare=False)
 
-    @property
+    @cached_property
     def digest(self) -> str:
+        start, files = _module_files(self.module)
+        return _digest(self.attribute, files.pop(start, ""), files)
+
+    @property
+    def text_digest(self) -> str:
         return hash_of([self.attribute, self.expected or module_digest(self.module)])
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -84,9 +110,7 @@ class InMemory:
     """A class that was handed over as an object, as from a notebook. It travels by cloudpickle."""
 
     def __init__(self, cls: type) -> None:
-        from arena.compiler.fingerprint import fingerprint
-
-        self.digest: str = fingerprint(cls)
+        self.digest, self.text_digest = class_digest(cls), fingerprint(cls)
         self._class: type | None = cls
         self._pickled: bytes | None = None
         self._texts: dict[str, str] = {}

@@ -73,7 +73,7 @@ class Archive:
                     label += "'"
                 candidate = self._candidate(shelf, table)
                 contestant = replace(candidate.contestant, label=label)
-                if twin := next((a for a in adversaries if a.identity == contestant.identity), None):
+                if twin := next((a for a in adversaries if a.behaviour == contestant.behaviour), None):
                     twins.setdefault(twin.label, []).append(name)
                     continue
                 adversaries.append(contestant)

@@ -1,12 +1,9 @@
 """A results folder, held by one run."""
 
 import os
-import re
 import threading
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from itertools import count
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -14,11 +11,10 @@ from arena.errors import InputError
 from arena.store import layout
 from arena.store.location import Location
 from arena.store.lock import Lock, lock
-from arena.store.manifest import Manifest, read_manifest, write_manifest
-from arena.store.mend import Mender
-from arena.store.staging import Part, Staging, staged_table
-from arena.store.succession import difference, inherit, manifest_of
-from arena.store.survey import StoredMatch, survey
+from arena.store.manifest import Manifest, read_manifest, require_manifest
+from arena.store.resume import Resumption
+from arena.store.staging import Part
+from arena.store.superseded import Superseded, remove, superseded_manifests
 
 if TYPE_CHECKING:
     from arena.tournament.plan import Match, Plan
@@ -26,18 +22,12 @@ if TYPE_CHECKING:
 #: Is given the matches to play and the bytes that overwriting will free, and may refuse.
 Admit: TypeAlias = Callable[[Sequence["Match"], int], None]
 
-#: These statuses and errors may be the machine's doing, so every run tries them again.
-_RETRIED = ("timeout", "forfeit")
-_RETRIED_ERRORS = re.compile(
-    r"\b(Import|ModuleNotFound|OS|FileNotFound|Permission|Memory)Error\b"
-    r"|crashed its process \((Killed|Terminated|Hangup)"
-)
-
 
 class Folder:
     """Made by ``open_folder``.
 
     Attributes:
+        plan: The plan, with the ids that the folder has for its game and entrants.
         staging: Where parts are written before they are committed.
         missing: The plan's matches that the folder lacked when it was opened, in the plan's order.
         notes: What opening it did that the user should know, a sentence each.
@@ -48,41 +38,22 @@ class Folder:
     ) -> None:
         self._location, self._lock = location, held
         self._commits = threading.Lock()
-        self.notes: list[str] = []
-
         stored = _claim(location)
-        old, manifest = None if overwrite else stored, manifest_of(plan)
-        if old is not None and (reason := difference(old, manifest)):
-            raise InputError(
-                f"{location} holds results {reason}. Choose another folder with --out, "
-                "or replace them with --overwrite."
-            )
-        parts = [] if old is None else survey(location, "rounds" in old.tables)
-        if old is not None:
-            sides = ((m.learner_hash, m.adversary_hash) for part in parts for m in part.matches)
-            manifest = inherit(old, manifest, {side for pair in sides for side in pair})
-        self.staging = Staging(location, manifest.tables)
-        mender = Mender(self.staging, manifest, old)
-
-        planned = {match.match_id: match for match in plan.matches()}
-        self._committed: set[str] = set()
-        kept = {part.number: self._keep(part.matches, planned, mender, old, manifest) for part in parts}
-        self.missing = [match for match_id, match in planned.items() if match_id not in self._committed]
-        if old is not None:
-            self._report(old, manifest, len(planned), sum(part.damaged for part in parts))
+        resumption = Resumption(location, plan, None if overwrite else stored)
+        self.plan, self.staging, self.missing = resumption.plan, resumption.staging, resumption.missing
+        self._committed = {match.match_id for kept in resumption.kept.values() for match in kept}
+        # Emptied parts' numbers are used again, so that their files do not pile up.
+        in_use = {number for number, kept in resumption.kept.items() if kept}
+        self._numbers = (number for number in count() if number not in in_use)
 
         _sweep(location)
         if admit is not None and self.missing:
             admit(self.missing, _table_bytes(location) if overwrite else 0)
         location.make_folder(layout.STAGING)
         if stored is not None and overwrite:
-            _erase(location)
-        mender.mend(parts, kept)
-        if old is not None and not self.missing:
-            manifest = replace(manifest, versions=old.versions)
-        write_manifest(location, manifest)
-        # Emptied parts' numbers are used again, so that their files do not pile up.
-        self._numbers = (number for number in count() if not kept.get(number))
+            _delete_superseded(location)
+            layout.erase(location)
+        self.notes = resumption.carry_out(self.commit)
 
     @property
     def remote(self) -> bool:
@@ -98,59 +69,9 @@ class Folder:
                 raise RuntimeError(f"match {min(twice)} is committed already")
             self._committed.update(part.statuses)
             number = next(self._numbers)
-        pieces: Counter[str] = Counter()
-        moves = []
-        for file in sorted(part.files, key=lambda file: layout.TABLES.index(staged_table(file))):
-            table = staged_table(file)
-            moves.append((file, layout.part_file(table, number, pieces[table])))
-            pieces[table] += 1
         with self._location.errors("write"):
             self._lock.confirm()
-            try:
-                for file, target in moves:
-                    self.staging.publish(file, target)
-            except KeyboardInterrupt:  # finish, or pandas would see rounds of no match until the next run
-                for file, target in moves:
-                    if self.staging.holds(file):
-                        self.staging.publish(file, target)
-                raise
-
-    def _keep(
-        self,
-        matches: Sequence[StoredMatch],
-        planned: "dict[str, Match]",
-        mender: Mender,
-        old: Manifest | None,
-        new: Manifest,
-    ) -> list[StoredMatch]:
-        """Those of a part's matches that stand."""
-        other_conditions = old is not None and (old.compile, old.memory) != (new.compile, new.memory)
-        kept = []
-        for match in matches:
-            unlucky = match.status in _RETRIED or _RETRIED_ERRORS.search(match.error or "")
-            retry = (unlucky or (other_conditions and match.status != "ok")) and match.match_id in planned
-            if mender.knows(match) and not retry and match.match_id not in self._committed:
-                self._committed.add(match.match_id)
-                kept.append(match)
-        return kept
-
-    def _report(self, old: Manifest, new: Manifest, planned: int, damaged: int) -> None:
-        for role in ("learner", "adversary"):
-            known = {entry.hash for entry in new.everyone(role)}
-            labels = {entry.label for entry in new.roster(role)}
-            if edited := [e.label for e in old.everyone(role) if e.hash not in known and e.label in labels]:
-                self.notes.append(f"Changed since the last run, so played afresh: {', '.join(edited)}.")
-        if damaged:
-            self.notes.append(
-                f"Some files in {self._location} are lost or damaged. Their matches are replayed."
-            )
-        if played := planned - len(self.missing):
-            self.notes.append(f"{played:,} of {planned:,} matches are already in {self._location}.")
-            if old.compile != new.compile:
-                mode = "compiled" if old.compile else "not compiled"
-                self.notes.append(
-                    f"The last run was {mode}. Its matches stand; --overwrite plays them again."
-                )
+            self.staging.commit(part, number)
 
 
 @contextmanager
@@ -200,13 +121,23 @@ def _table_bytes(location: Location) -> int:
     return sum(size for table in layout.TABLES for size in location.sizes(table).values())
 
 
-def _erase(location: Location) -> None:
-    """Remove what Arena wrote. The manifest stays until it is replaced, to say whose the folder is."""
-    for table in reversed(layout.TABLES):  # `matches` first, so that no match outlives its rounds
-        names = location.sizes(table)
-        ours = [f"{table}/{name}" for name in names if layout.is_table_file(name)]
-        location.each(location.delete, ours)
-        if len(ours) == len(names):
-            location.delete_folder(table)
-    location.delete(layout.REPORT)
-    location.delete_folder(layout.ATTACKS)
+def _delete_superseded(location: Location) -> None:
+    for folder in superseded_manifests(location):
+        remove(folder)
+    if not location.is_file(layout.SUPERSEDED) and not location.sizes(layout.SUPERSEDED):
+        location.delete_folder(layout.SUPERSEDED)
+
+
+def prune_folder(location: Location) -> int:
+    """Delete a folder's superseded rows, and return the number of their matches."""
+    require_manifest(location)
+    with location.errors("write"):
+        held = lock(location)
+        try:
+            matches = sum(
+                len(Superseded(*found).match_ids) for found in superseded_manifests(location).items()
+            )
+            _delete_superseded(location)
+        finally:
+            held.release()
+    return matches

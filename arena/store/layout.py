@@ -13,6 +13,7 @@ from arena.store.location import Location
 MANIFEST = "manifest.json"
 REPORT = "report.html"
 ATTACKS = "attacks"
+SUPERSEDED = "superseded"
 LOCK = "_lock"
 STAGING = "_staging"
 #: In the order in which a part's files are put in place.
@@ -43,3 +44,15 @@ def part_files(location: Location, tables: Iterable[str] = TABLES) -> dict[int, 
         for name in sorted(found, key=lambda name: abs(int(name[2] or 0))):
             parts[int(name[1])].append(f"{table}/{name[0]}")
     return dict(sorted(parts.items()))
+
+
+def erase(location: Location) -> None:
+    """Remove the results that Arena wrote. The manifest stays, to say whose the folder is."""
+    for table in reversed(TABLES):  # `matches` first, so that no match outlives its rounds
+        names = location.sizes(table)
+        ours = [f"{table}/{name}" for name in names if is_table_file(name)]
+        location.each(location.delete, ours)
+        if len(ours) == len(names):
+            location.delete_folder(table)
+    location.delete(REPORT)
+    location.delete_folder(ATTACKS)

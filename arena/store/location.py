@@ -45,6 +45,14 @@ class Location:
         # Each process connects for itself, with its own machine's credentials.
         return Location, (self.address,)
 
+    def inner(self, name: str) -> "Location":
+        """A subfolder."""
+        path, mark, options = self._given.partition("?") if self.remote else (self._given, "", "")
+        inner = Location(f"{path.rstrip('/')}/{name}{mark}{options}" if path else name)
+        if not self.remote:  # the working directory may have changed
+            inner.address = os.path.join(self.address, name)
+        return inner
+
     @cached_property
     def _connection(self) -> tuple[Any, str]:
         if not self.remote:

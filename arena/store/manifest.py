@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
@@ -12,11 +12,12 @@ from arena.errors import InputError
 from arena.store.facts import Facts
 from arena.store.layout import MANIFEST
 from arena.store.location import Location
+from arena.tournament.hashing import digest
 
 if TYPE_CHECKING:
     from arena.tournament.plan import Contestant
 
-FORMAT = 1
+FORMAT = 2
 _SIGNATURE = "regret-arena"  # other programs write a manifest.json too
 
 
@@ -29,8 +30,13 @@ class Entry:
     origin: str
     #: As JSON, with each table as its name.
     params: Mapping[str, Any]
-    #: Of its name, parameters, source and data: the ``learner_hash`` or ``adversary_hash`` of its matches.
+    #: The start of ``identity``: the ``learner_hash`` or ``adversary_hash`` of its matches.
     hash: str
+    #: As in ``Contestant``. None for an entrant of format 1 whose code no run has seen since.
+    identity: str | None = None
+    behaviour: str | None = None
+    #: The revision of each corrected built-in that it is or uses.
+    revisions: Mapping[str, int] = field(default_factory=dict)
     #: Hashes of its code, and of each table by the parameter that holds it.
     source: str
     data: Mapping[str, str]
@@ -45,6 +51,8 @@ class Manifest:
     #: All of the rules that decides a match.
     game: Mapping[str, Any]
     seed: int
+    #: Stands for the game and the seed in the matches' ids.
+    game_id: str
     log: str
     compile: bool
     memory: int | None
@@ -73,6 +81,11 @@ def entrant_hash(entrant: "Contestant") -> str:
     return entrant.identity[:16]
 
 
+def as_stored(value: object) -> Any:
+    """The value as it would be read back from a manifest."""
+    return json.loads(json.dumps(value))
+
+
 def read_manifest(location: Location) -> Manifest | None:
     """The folder's manifest, or None if it has none. Raises ``InputError`` for one that cannot be used."""
     with location.errors("read"):
@@ -87,10 +100,12 @@ def read_manifest(location: Location) -> Manifest | None:
         stored = None
     if not isinstance(stored, dict) or stored.get("written_by") != _SIGNATURE:
         raise InputError(f"{location}: its {MANIFEST} is not Arena's, or is damaged. Choose another folder.")
-    if stored.get("format") != FORMAT:
+    if stored.get("format") == 1:
+        stored["game_id"] = digest([stored.get("game"), stored.get("seed")])
+    elif stored.get("format") != FORMAT:
         raise InputError(
             f"{location} holds results in format {stored.get('format')}, and Arena {__version__} knows only "
-            f"format {FORMAT}. Upgrade regret-arena, or choose another folder."
+            f"formats up to {FORMAT}. Upgrade regret-arena, or choose another folder."
         )
     try:
         return TypeAdapter(Manifest).validate_python(stored)
@@ -101,6 +116,15 @@ def read_manifest(location: Location) -> Manifest | None:
             f"{location}: {MANIFEST} is damaged at {place}: {first['msg']}. "
             "Restore it, or choose another folder."
         ) from None
+
+
+def require_manifest(location: Location) -> Manifest:
+    """The manifest of a folder that must hold results."""
+    if (manifest := read_manifest(location)) is None:
+        with location.errors("read"):
+            problem = f"has no {MANIFEST}" if location.exists() else "does not exist"
+        raise InputError(f"{location} {problem}. Give the folder that `arena run` wrote.")
+    return manifest
 
 
 def write_manifest(location: Location, manifest: Manifest) -> None:

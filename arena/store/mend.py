@@ -13,9 +13,10 @@ from uuid import uuid4
 import pyarrow as pa
 
 from arena.store.layout import HEADER, table_of
+from arena.store.location import Location
 from arena.store.manifest import Manifest
 from arena.store.schema import KEYS, ROLES, arrow_schema, entrant_arrays, is_entrant_column
-from arena.store.staging import Staging, staged_name
+from arena.store.staging import Part, Staging, staged_name
 from arena.store.survey import StoredFile, StoredMatch, StoredPart
 from arena.store.tablefile import DamagedFile, Span, open_table_file
 
@@ -55,6 +56,16 @@ class Mender:
         for table, columns in self._staging.columns.items():
             self._header(table, columns)
 
+    def copy(self, source: Location, part: StoredPart, matches: Sequence[StoredMatch]) -> Part:
+        """Stage some matches of another folder's part, under this one's labels and schema."""
+        name, by_id = uuid4().hex, {match.match_id: match for match in matches}
+        files = [file for file in part.files if not by_id.keys().isdisjoint(file.labels)]
+        sizes = {}
+        for serial, file in enumerate(files):
+            staged = staged_name(name, serial, table_of(file.name))
+            sizes[staged] = _stage(staged, self._groups(source, file, by_id), self._staging)
+        return Part(name, tuple(sizes), {m.match_id: m.status for m in matches}, sum(sizes.values()))
+
     def _header(self, table: str, columns: "Columns") -> None:
         name = f"{table}/{HEADER}"
         try:
@@ -68,13 +79,7 @@ class Mender:
     def _part(self, part: StoredPart, kept: Sequence[StoredMatch]) -> None:
         """Leave only the rows of the ``kept`` matches, under today's labels and schema."""
         by_id = {match.match_id: match for match in kept}
-        labels = {
-            match.match_id: (
-                self._entries[match.learner_hash].label,
-                self._entries[match.adversary_hash].label,
-            )
-            for match in kept
-        }
+        labels = {match.match_id: self._labels(match) for match in kept}
         renamed_data = any({m.learner_hash, m.adversary_hash} & self._renamed_data for m in kept)
         for file in reversed(part.files):  # `matches` first, so that no match outlives its rounds
             table = table_of(file.name)
@@ -84,22 +89,28 @@ class Mender:
                 or not file.labels.items() <= labels.items()
                 or (renamed_data and table == "matches")
             ):
-                self._replace(file.name, self._groups(file, by_id, labels), self._staging)
+                self._replace(file.name, self._groups(self._location, file, by_id), self._staging)
+
+    def _labels(self, match: StoredMatch) -> tuple[str, str]:
+        return self._entries[match.learner_hash].label, self._entries[match.adversary_hash].label
 
     def _groups(
-        self, file: StoredFile, kept: Mapping[str, StoredMatch], labels: Mapping[str, tuple[str, str]]
+        self, location: Location, file: StoredFile, kept: Mapping[str, StoredMatch]
     ) -> Iterable[Group]:
         if kept.keys().isdisjoint(file.labels):
             return
         table = table_of(file.name)
         columns = [name for name in self._staging.columns[table] if not is_entrant_column(name)]
-        with open_table_file(self._location, file.name) as source:
+        with open_table_file(location, file.name) as source:
             for spans, rows in source.select(kept, columns):
                 values = {name: rows[name].combine_chunks() for name in rows.column_names}
                 if table == "matches":
                     values |= self._sides([kept[span.match_id] for span in spans])
                 yield (
-                    [Span(s.match_id, *labels[s.match_id], s.horizon, s.repeat, s.rows) for s in spans],
+                    [
+                        Span(s.match_id, *self._labels(kept[s.match_id]), s.horizon, s.repeat, s.rows)
+                        for s in spans
+                    ],
                     values,
                 )
 
@@ -114,12 +125,16 @@ class Mender:
 
     def _replace(self, name: str, groups: Iterable[Group], staging: Staging) -> None:
         staged = staged_name(uuid4().hex, 0, table_of(name))
-        writer = staging.writer(staged)
-        try:
-            for spans, values in groups:
-                writer.write(spans, values)
-            writer.close()
-        except BaseException:
-            writer.abandon()
-            raise
+        _stage(staged, groups, staging)
         staging.publish(staged, name)
+
+
+def _stage(staged: str, groups: Iterable[Group], staging: Staging) -> int:
+    writer = staging.writer(staged)
+    try:
+        for spans, values in groups:
+            writer.write(spans, values)
+        return writer.close()
+    except BaseException:
+        writer.abandon()
+        raise

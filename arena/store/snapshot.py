@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from arena.errors import InputError
-from arena.store.layout import MANIFEST, part_files
+from arena.store.layout import part_files
 from arena.store.location import Location
-from arena.store.manifest import Manifest, read_manifest
+from arena.store.manifest import Manifest, require_manifest
 from arena.store.schema import (
     GUARANTEE_ROWS,
     KEYS,
@@ -32,11 +32,7 @@ class Snapshot:
     """
 
     def __init__(self, location: Location) -> None:
-        manifest = read_manifest(location)
-        if manifest is None:
-            with location.errors("read"):
-                problem = f"has no {MANIFEST}" if location.exists() else "does not exist"
-            raise InputError(f"{location} {problem}. Give the folder that `arena run` wrote.")
+        manifest = require_manifest(location)
         self.location, self.manifest = location, manifest
         with location.errors("read"):
             self.matches, self._parts = _current_matches(location, manifest)

@@ -1,11 +1,12 @@
 """Where a part's files wait, unseen by readers, until the driver commits them."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from arena.store.layout import STAGING
+from arena.store.layout import STAGING, TABLES, part_file
 from arena.store.location import Location
 from arena.store.tablefile import TableWriter
 
@@ -71,8 +72,22 @@ class Staging:
     def publish(self, file: str, target: str) -> None:
         self.location.move(f"{STAGING}/{file}", target)
 
-    def holds(self, file: str) -> bool:
-        return self.location.exists(f"{STAGING}/{file}")
+    def commit(self, part: Part, number: int) -> None:
+        """Move a staged part into the tables under this number, its file in ``matches`` last."""
+        pieces: Counter[str] = Counter()
+        moves = []
+        for file in sorted(part.files, key=lambda file: TABLES.index(staged_table(file))):
+            table = staged_table(file)
+            moves.append((file, part_file(table, number, pieces[table])))
+            pieces[table] += 1
+        try:
+            for file, target in moves:
+                self.publish(file, target)
+        except KeyboardInterrupt:  # finish, or pandas would see rounds of no match until the next run
+            for file, target in moves:
+                if self.location.exists(f"{STAGING}/{file}"):
+                    self.publish(file, target)
+            raise
 
     def delete(self, file: str) -> None:
         with self.location.errors("write"):

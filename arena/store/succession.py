@@ -1,18 +1,16 @@
 """The manifest that a plan calls for, and what it inherits from the folder's last one."""
 
-import json
 import platform
 from collections.abc import Container, Sequence
 from dataclasses import replace
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from arena import __version__
 from arena.errors import InputError
 from arena.store.facts import BrokenFile, Facts
-from arena.store.manifest import Entry, Manifest, entrant_hash
+from arena.store.manifest import Entry, Manifest, as_stored, entrant_hash
 from arena.store.schema import GUARANTEE_ROWS, ROLES, entrant_columns, is_entrant_column
-from arena.tables.table import Table
 
 if TYPE_CHECKING:
     from arena.games.rules import Columns
@@ -28,8 +26,9 @@ def manifest_of(plan: "Plan") -> Manifest:
     versions = {"arena": __version__, "python": platform.python_version()}
     manifest = Manifest(
         name=plan.name,
-        game=plan.rules.identity(),
+        game=plan.rules.defaults() | plan.rules.identity(),
         seed=plan.seed,
+        game_id=plan.game_id,
         log=plan.log,
         compile=plan.compile,
         memory=plan.memory,
@@ -82,8 +81,11 @@ def _entry(entrant: "Contestant") -> Entry:
         origin=entrant.plugin.origin,
         params=dict(entrant.shown),
         hash=entrant_hash(entrant),
+        identity=entrant.identity,
+        behaviour=entrant.behaviour,
+        revisions=dict(entrant.plugin.revisions),
         source=entrant.plugin.digest,
-        data={name: value.digest for name, value in entrant.params.items() if isinstance(value, Table)},
+        data=entrant.data,
         kind=entrant.plugin.kind,
         action_names=None if names is None else [str(name) for name in names],
     )
@@ -93,7 +95,7 @@ def difference(old: Manifest, new: Manifest) -> str | None:
     """Why the two tournaments' rows cannot share a folder, to follow "holds results"; or None."""
     if old.facts.game != new.facts.game:
         return f"of the {old.facts.game} game, not of {new.facts.game}"
-    game = _as_stored(new.game)
+    game = as_stored(new.game)
     for key in {**old.game, **game}:
         before, after = old.game.get(key), game.get(key)
         if before != after and not _follows_edited_data(old, new):
@@ -102,6 +104,11 @@ def difference(old: Manifest, new: Manifest) -> str | None:
             return f"of a game with {key} = {before}, not {after}"
     if old.seed != new.seed:
         return f"with seed = {old.seed}, not {new.seed}"
+    return logging_difference(old, new)
+
+
+def logging_difference(old: Manifest, new: Manifest) -> str | None:
+    """The same, for what the two log."""
     if _logged(old) == _logged(new):
         return None
     if old.log != new.log:
@@ -112,26 +119,23 @@ def difference(old: Manifest, new: Manifest) -> str | None:
     return f"without columns that this tournament logs ({', '.join(gained)})"
 
 
-def _as_stored(value: object) -> Any:
-    return json.loads(json.dumps(value))
-
-
 def _follows_edited_data(old: Manifest, new: Manifest) -> bool:
     """Whether the game is written as it was, and every adversary has been edited, so that no row stays."""
     known = old.everyone("adversary")
     return (
-        old.settings.get("game") == _as_stored(new.settings.get("game"))
+        old.settings.get("game") == as_stored(new.settings.get("game"))
         and {entry.hash for entry in known}.isdisjoint(entry.hash for entry in new.adversaries)
         and not _former(known, new.adversaries)
     )
 
 
 def _logged(manifest: Manifest) -> set[tuple[str, str, str]]:
+    """The columns that a tournament chooses. The other tables follow, and may gain columns in an upgrade."""
     return {
         (table, column, kind)
-        for table, columns in manifest.tables.items()
-        for column, kind in columns.items()
-        if column != _ROW_LABELS and not is_entrant_column(column)
+        for table in ("rounds", "curves")
+        for column, kind in manifest.tables.get(table, {}).items()
+        if column != _ROW_LABELS
     }
 
 
@@ -142,9 +146,9 @@ def inherit(old: Manifest, new: Manifest, with_rows: Container[str]) -> Manifest
         for role in ROLES
     )
     tables = {
-        table: columns
-        if _ROW_LABELS in columns and _ROW_LABELS not in old.tables[table]
-        else old.tables[table]
+        table: old.tables[table]
+        if columns.keys() <= old.tables[table].keys()
+        else columns | old.tables[table]
         for table, columns in new.tables.items()
     }
     return _with_entrant_columns(

@@ -12,6 +12,7 @@ import numpy as np
 from arena.games.rules import Columns, Log, Rules
 from arena.plugins.plugin import Broken, Plugin
 from arena.strategy.base import Description
+from arena.tables.table import Table
 from arena.tournament.hashing import digest
 
 
@@ -30,9 +31,19 @@ class Contestant:
     shown: Mapping[str, Any]
     #: Hashes the role, name and parameters. It seeds the entrant's random streams.
     stream: str
-    #: Hashes those, and the entrant's origin, source and data. Never its label.
+    #: Names it in its matches' ids. A hash of its ``behaviour`` and origin, unless its folder has another.
     identity: str
     description: Description | None = None
+
+    @property
+    def data(self) -> dict[str, str]:
+        """The digest of each table, by the parameter that holds it."""
+        return {name: value.digest for name, value in self.params.items() if isinstance(value, Table)}
+
+    @cached_property
+    def behaviour(self) -> str:
+        """Hashes all that decides its play: its stream, code and data. Never its label or its file's name."""
+        return digest([self.stream, self.plugin.digest, self.data])
 
     def arguments(self) -> dict[str, Any]:
         """``params`` for one match. A strategy that changes a list must not change the next match."""
@@ -76,14 +87,16 @@ class Plan:
     broken: Sequence[Broken] = ()
     #: The adversaries that an attack found: each one's file in the results folder, by its label.
     attacks: Mapping[str, str] = field(default_factory=dict)
+    #: The id of its game and seed in the folder that it resumes.
+    stored_game_id: str | None = None
 
     @cached_property
-    def _game_digest(self) -> str:
-        return digest([self.rules.identity(), self.seed])
+    def game_id(self) -> str:
+        return self.stored_game_id or digest([self.rules.identity(), self.seed])
 
     def match(self, learner: int, adversary: int, horizon: int, repeat: int) -> Match:
         sides = self.learners[learner].identity, self.adversaries[adversary].identity
-        match_id = digest(f"{self._game_digest} {sides[0]} {sides[1]} {horizon} {repeat}")[:16]
+        match_id = digest(f"{self.game_id} {sides[0]} {sides[1]} {horizon} {repeat}")[:16]
         return Match(match_id, learner, adversary, horizon, repeat)
 
     def matches(self) -> Iterator[Match]:

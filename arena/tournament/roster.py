@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path, PurePath
 from typing import Any
@@ -102,8 +102,6 @@ class Roster:
             label = _label(self.catalogue.label(plugin, self.rules.name), given, found.tables)
         else:
             label = _label(entry.label, point, found.tables)
-        stream = digest([self.role, plugin.name, found.plain, options])
-        data = {name: table.digest for name, table in found.tables.items()}
         contestant = Contestant(
             label=label,
             plugin=plugin,
@@ -112,9 +110,10 @@ class Roster:
             shown=found.plain
             | {name: table.name for name, table in found.tables.items()}
             | {**game_keys, **options},
-            stream=stream,
-            identity=digest([stream, plugin.origin, plugin.digest, data]),
+            stream=digest([self.role, plugin.name, found.plain, options]),
+            identity="",
         )
+        contestant = replace(contestant, identity=digest([contestant.behaviour, plugin.origin]))
         return Candidate(
             contestant, place, {"name": plugin.qualified, "label": label, "params": found.given | options}
         )

@@ -145,4 +145,4 @@ def test_the_way_a_file_was_saved_changes_nothing(tmp_path):
     clean = digest(write(tmp_path, {"mine.py": text}) / "mine.py")
     write(tmp_path, {"mine.py": text.replace("\n", "\r\n").encode("utf-8-sig")})
     plugin = only(tmp_path / "mine.py")
-    assert (move(plugin), plugin.digest) == ("é", clean)
+    assert (move(plugin), plugin.source.digest) == ("é", clean)

@@ -1,5 +1,6 @@
 """Plans and a referee with no game behind them, whose every row a test can work out for itself."""
 
+import shutil
 import zlib
 from dataclasses import dataclass, field
 from types import SimpleNamespace
@@ -11,6 +12,7 @@ from arena.execution.batch import play_batch
 from arena.execution.outcome import Outcome
 from arena.games.finite import ExpertsRules
 from arena.store.folder import open_folder
+from arena.store.location import Location
 from arena.strategy.base import Description
 from arena.tournament.hashing import digest
 from arena.tournament.plan import Contestant, Plan
@@ -19,9 +21,9 @@ TABLES = ("matches", "rounds", "curves", "guarantees")
 
 
 def entrant(name, *, label=None, origin="mine", source="v1", labels=None, **params):
-    plugin = SimpleNamespace(name=name, origin=origin, digest=digest(source), kind="oblivious")
+    plugin = SimpleNamespace(name=name, origin=origin, digest=digest(source), kind="oblivious", revisions=())
     description = Description(labels=labels) if labels else None
-    identity = digest([name, params, source])
+    identity = digest([name, params, source, origin])
     return Contestant(
         label or name, plugin, params, {}, params, digest([name, params]), identity, description
     )
@@ -81,8 +83,8 @@ class Scripted:
 
 def play(out, plan, *, batch=5, overwrite=False, **script):
     """Play what the folder lacks, and return those matches."""
-    referee = Scripted(plan, **script)
     with open_folder(out, plan, overwrite=overwrite) as folder:
+        referee = Scripted(folder.plan, **script)
         for start in range(0, len(folder.missing), batch):
             folder.commit(play_batch(referee, folder.missing[start : start + batch], folder.staging))
     return referee.played
@@ -102,3 +104,21 @@ def assert_same_tables(out, reference, **options):
 
 def contents(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def moments(out, monkeypatch, action):
+    """Copies of the folder as a kill would leave it, before each rename or deletion that ``action`` makes."""
+    copies = []
+
+    def copying(change):
+        def changed(self, *names):
+            copies.append(shutil.copytree(out, out.parent / f"moment-{len(copies)}"))
+            change(self, *names)
+
+        return changed
+
+    with monkeypatch.context() as patch:
+        for name in ("move", "delete"):
+            patch.setattr(Location, name, copying(getattr(Location, name)))
+        action()
+    return copies

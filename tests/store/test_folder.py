@@ -86,7 +86,7 @@ def test_a_second_run_is_refused_and_leaves_the_first_alone(tmp_path):
         folder.staging.append("_unfinished", b"rows")
         with pytest.raises(InputError, match="in use by another run"):
             play(tmp_path, make_plan(), overwrite=True)
-        assert folder.staging.holds("_unfinished")
+        assert list(folder.staging.read("_unfinished")) == [b"rows"]
     assert len(play(tmp_path, make_plan())) == 16
 
 
@@ -99,7 +99,7 @@ def edit_manifest(folder, **changes):
 def test_an_unknown_format_is_refused_by_name(tmp_path, use):
     play(tmp_path, make_plan())
     edit_manifest(tmp_path, format=99)
-    with pytest.raises(InputError, match=r"in format 99, and Arena .* knows only format 1"):
+    with pytest.raises(InputError, match=r"in format 99, and Arena .* knows only formats up to 2"):
         use(tmp_path)
 
 

@@ -13,7 +13,16 @@ from arena.plugins.scaffold import write_plugin
 from arena.results import Results
 from arena.store.folder import open_folder
 from arena.store.location import Location, StorageError
-from tests.store.scripted import TABLES, assert_same_tables, contents, entrant, make_plan, plain, play
+from tests.store.scripted import (
+    TABLES,
+    assert_same_tables,
+    contents,
+    entrant,
+    make_plan,
+    moments,
+    plain,
+    play,
+)
 
 DAYS = [f"day {n}" for n in range(12)]
 
@@ -169,7 +178,9 @@ def test_a_former_entrants_timeouts_are_kept(tmp_path):
 def test_the_run_says_what_it_found(out):
     with open_folder(out, make_plan([entrant("a", source="edited"), "b"], compile=False)) as folder:
         assert folder.notes == [
-            "Changed since the last run, so played afresh: a.",
+            "Changed since the last run: a.",
+            f"Superseded matches moved to {out}/superseded/1: 8. They come back if the earlier code or data "
+            f"does, and `arena prune {out}` deletes them.",
             f"8 of 16 matches are already in {out}.",
             "The last run was compiled. Its matches stand; --overwrite plays them again.",
         ]
@@ -189,24 +200,6 @@ def test_a_copied_part_is_not_counted_twice(out):
     assert len(Results(out).matches) == 16
     assert play(out, make_plan()) == []
     assert_same_tables(out, fresh(out, make_plan()))
-
-
-def moments(out, monkeypatch, action):
-    """Copies of the folder as a kill would leave it, before each rename or deletion that ``action`` makes."""
-    copies = []
-
-    def copying(change):
-        def changed(self, *names):
-            copies.append(shutil.copytree(out, out.parent / f"moment-{len(copies)}"))
-            change(self, *names)
-
-        return changed
-
-    with monkeypatch.context() as patch:
-        for name in ("move", "delete"):
-            patch.setattr(Location, name, copying(getattr(Location, name)))
-        action()
-    return copies
 
 
 def small(*learners, **rest):

@@ -13,10 +13,10 @@ from arena.cli.main import main
 from arena.execution.batch import play_batch
 from arena.results import Results
 from arena.store import buffer, lock
-from arena.store.folder import open_folder
+from arena.store.folder import open_folder, prune_folder
 from arena.store.location import Location, StorageError
 from tests.store.s3 import s3_server
-from tests.store.scripted import Scripted, assert_same_tables, entrant, make_plan, play
+from tests.store.scripted import TABLES, Scripted, assert_same_tables, entrant, make_plan, play
 
 PLAN = make_plan(["a"], ["x"], horizons=(5,))
 
@@ -46,7 +46,9 @@ def test_a_folder_on_s3_is_written_resumed_and_read_like_a_local_one(uri, tmp_pa
     assert len(play(out, plan)) == 5
     play(tmp_path, plan)
     assert_same_as_local(out, tmp_path)
-    assert set(Location(out).sizes()) == {"manifest.json", "matches", "rounds", "curves", "guarantees"}
+    assert set(Location(out).sizes()) == {"manifest.json", *TABLES, "superseded"}
+    assert play(out, make_plan(repeats=1)) == []
+    assert prune_folder(Location(out)) == 4 and not Location(out).exists("superseded")
 
 
 def test_overwrite_on_s3_spares_other_objects(uri, tmp_path):

@@ -80,10 +80,12 @@ class AdviceRules(ActionRules):
         plugin = self._recipe.plugin
         return getattr(plugin, "builtin", False) and plugin.load().name in names
 
+    @property
+    def loss_plugin(self) -> Loadable:
+        return self._recipe.plugin
+
     def identity(self) -> dict[str, Any]:
-        plugin = self._recipe.plugin
-        loss = {"name": plugin.load().name, **self._recipe.params}
-        return {**super().identity(), "loss": loss, "loss_digest": plugin.digest}
+        return {**super().identity(), "loss": {"name": self.loss_plugin.load().name, **self._recipe.params}}
 
     def notes(self) -> Sequence[str]:
         return self._notes

@@ -144,8 +144,12 @@ class ConvexRules(Rules):
         """Whether the game has this loss, with no ridge, and not a plugin's namesake."""
         return self._constants.loss == loss and not self.ridge and getattr(self._plugin, "builtin", False)
 
+    @property
+    def loss_plugin(self) -> Loadable:
+        return self._plugin
+
     def identity(self) -> dict[str, Any]:
-        return {**super().identity(), "loss": self._constants.loss, "loss_digest": self._plugin.digest}
+        return {**super().identity(), "loss": self._constants.loss}
 
     def notes(self) -> Sequence[str]:
         return self._notes

@@ -1,0 +1,18 @@
+"""``arena prune``."""
+
+
+def prune(results: str, /) -> int:
+    """Delete the rows that edits have superseded. The tables themselves stay as they are.
+
+    Args:
+        results: The folder or URI of a tournament's results.
+    """
+    from arena.analysis.wording import plural
+    from arena.report.text_values import plain
+    from arena.store.folder import prune_folder
+    from arena.store.location import Location
+
+    location = Location(results)
+    deleted = plural(prune_folder(location), "superseded match", "superseded matches")
+    print(plain(f"Deleted {deleted} from {location}."))
+    return 0

@@ -1,0 +1,148 @@
+"""Decides what becomes of each stored match when a plan resumes a folder, and says so."""
+
+import re
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from arena.errors import InputError
+from arena.store.location import Location
+from arena.store.manifest import Manifest, write_manifest
+from arena.store.mend import Mender
+from arena.store.recognition import comparable, recognised
+from arena.store.schema import ROLES
+from arena.store.staging import Part, Staging
+from arena.store.succession import difference, inherit, logging_difference, manifest_of
+from arena.store.superseded import Superseded, supersede, superseded_manifests
+from arena.store.survey import StoredMatch, StoredPart, survey
+
+if TYPE_CHECKING:
+    from arena.tournament.plan import Plan
+
+#: These statuses and errors may be the machine's doing, so every run tries them again.
+_RETRIED = ("timeout", "forfeit")
+_RETRIED_ERRORS = re.compile(
+    r"\b(Import|ModuleNotFound|OS|FileNotFound|Permission|Memory)Error\b"
+    r"|crashed its process \((Killed|Terminated|Hangup)"
+)
+
+
+class Resumption:
+    """Making one only reads, so a refusal changes nothing. ``stored`` is None for a folder that starts empty.
+
+    Attributes:
+        plan: The plan, with the ids that the folder has for its game and entrants.
+        kept: The matches that stay in each part, by its number.
+        missing: The plan's matches that are neither in the tables nor among the superseded, in its order.
+    """
+
+    def __init__(self, location: Location, plan: "Plan", stored: Manifest | None) -> None:
+        self._location = location
+        self.plan = recognised(plan, location) if stored else plan
+        new = manifest_of(self.plan)
+        old = comparable(stored, plan) if stored else new
+        if stored and (reason := difference(old, new)):
+            raise InputError(
+                f"{location} holds results {reason}. Choose another folder with --out, "
+                "or replace them with --overwrite."
+            )
+        self._parts = survey(location, "rounds" in old.tables) if stored else []
+        sides = ((m.learner_hash, m.adversary_hash) for part in self._parts for m in part.matches)
+        self._old, self._new = old, inherit(old, new, {side for pair in sides for side in pair})
+        self.staging = Staging(location, self._new.tables)
+        self._mender = Mender(self.staging, self._new, old)
+        self._archives = self._related_archives() if stored else []
+
+        self._planned = {match.match_id: match for match in self.plan.matches()}
+        self._standing: set[str] = set()
+        self.kept = {part.number: self._still_valid(part.matches, old) for part in self._parts}
+        self._returning: list[tuple[Location, StoredPart, list[StoredMatch]]] = []
+        for archive in self._archives:
+            for part in archive.parts:
+                wanted = [match for match in part.matches if match.match_id in self._planned]
+                self._returning.append((archive.location, part, self._still_valid(wanted, archive.manifest)))
+        archived = {match_id for archive in self._archives for match_id in archive.match_ids}
+        self._leaving = {
+            part.number: [m for m in part.matches if not self._mender.knows(m) and _is_new(m, archived)]
+            for part in self._parts
+        }
+        self.missing = [match for match_id, match in self._planned.items() if match_id not in self._standing]
+
+    def _related_archives(self) -> list[Superseded]:
+        """The folders of superseded rows that may hold matches of the old tournament or the new."""
+
+        def shares(manifest: Manifest, role: str) -> bool:
+            hashes = {entry.hash for entry in (*self._old.everyone(role), *self._new.roster(role))}
+            return any(entry.hash in hashes for entry in manifest.everyone(role))
+
+        return [
+            Superseded(folder, manifest)
+            for folder, manifest in superseded_manifests(self._location).items()
+            if all(shares(manifest, role) for role in ROLES) and not logging_difference(manifest, self._new)
+        ]
+
+    def _still_valid(self, matches: Sequence[StoredMatch], then: Manifest) -> list[StoredMatch]:
+        """Those of unedited entrants that are not to be tried again, and that no other part has supplied."""
+        other_conditions = (then.compile, then.memory) != (self._new.compile, self._new.memory)
+
+        def is_retried(match: StoredMatch) -> bool:
+            unlucky = match.status in _RETRIED or _RETRIED_ERRORS.search(match.error or "")
+            failed = other_conditions and match.status != "ok"
+            return bool(unlucky or failed) and match.match_id in self._planned
+
+        return [
+            m for m in matches if self._mender.knows(m) and not is_retried(m) and _is_new(m, self._standing)
+        ]
+
+    def carry_out(self, commit: Callable[[Part], None]) -> list[str]:
+        """Bring the files into line with the plan. Returns what the user should be told, a sentence each."""
+        location, notes = self._location, list(self._edits())
+        if moved := sum(map(len, self._leaving.values())):
+            folder = supersede(location, self._old, self._parts, self._leaving)
+            notes.append(
+                f"Superseded matches moved to {folder}: {moved:,}. They come back if the earlier code or "
+                f"data does, and `{shlex.join(['arena', 'prune', str(location)])}` deletes them."
+            )
+        self._mender.mend(self._parts, self.kept)
+        write_manifest(
+            location, self._new if self.missing else replace(self._new, versions=self._old.versions)
+        )
+        for source, part, matches in self._returning:
+            commit(self._mender.copy(source, part, matches))
+        for archive in self._archives:
+            archive.release(self._standing)
+        return [*notes, *self._contents()]
+
+    def _edits(self) -> Iterator[str]:
+        corrected: list[str] = []
+        edited: list[str] = []
+        for role in ROLES:
+            known = {entry.hash for entry in self._new.everyone(role)}
+            by_label = {entry.label: entry for entry in self._new.roster(role)}
+            for entry in self._old.everyone(role):
+                if entry.hash not in known and (heir := by_label.get(entry.label)):
+                    (edited if heir.revisions == entry.revisions else corrected).append(entry.label)
+        if corrected:
+            yield f"This version of Arena corrects the play of {', '.join(corrected)}."
+        if edited:
+            yield f"Changed since the last run: {', '.join(edited)}."
+
+    def _contents(self) -> Iterator[str]:
+        location, planned = self._location, len(self._planned)
+        if back := sum(len(matches) for *_, matches in self._returning):
+            yield f"Superseded matches brought back: {back:,}."
+        if any(part.damaged for part in self._parts):
+            yield f"Some files in {location} are lost or damaged. Their matches are replayed."
+        if played := planned - len(self.missing):
+            yield f"{played:,} of {planned:,} matches are already in {location}."
+            if self._old.compile != self._new.compile:
+                mode = "compiled" if self._old.compile else "not compiled"
+                yield f"The last run was {mode}. Its matches stand; --overwrite plays them again."
+
+
+def _is_new(match: StoredMatch, seen: set[str]) -> bool:
+    """Whether ``seen`` lacks the match, which it then gains."""
+    is_new = match.match_id not in seen
+    seen.add(match.match_id)
+    return is_new

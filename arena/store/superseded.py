@@ -1,0 +1,111 @@
+"""The rows of entrants that have been edited, kept outside the tables.
+
+Each run that supersedes some makes a numbered results folder for them, with the manifest of that time.
+Rows are copied before they are taken out of where they were, in either direction, so a kill loses none.
+"""
+
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import replace
+
+from arena.store import layout
+from arena.store.location import Location
+from arena.store.manifest import Entry, Manifest, read_manifest, write_manifest
+from arena.store.mend import Mender
+from arena.store.staging import Staging
+from arena.store.survey import StoredMatch, StoredPart, survey
+
+
+def superseded_manifests(location: Location) -> dict[Location, Manifest]:
+    """Each folder of superseded rows with its manifest, the latest first."""
+    with location.errors("read"):
+        numbers = sorted(_numbers(location), reverse=True)
+        folders = [location.inner(f"{layout.SUPERSEDED}/{number}") for number in numbers]
+        found = {folder: read_manifest(folder) for folder in folders if folder.exists(layout.MANIFEST)}
+    return {folder: manifest for folder, manifest in found.items() if manifest}
+
+
+class Superseded:
+    """One folder of superseded rows."""
+
+    def __init__(self, location: Location, manifest: Manifest) -> None:
+        self.location, self.manifest = location, manifest
+        self.parts = survey(location, "rounds" in manifest.tables)
+
+    @property
+    def match_ids(self) -> set[str]:
+        return {match.match_id for part in self.parts for match in part.matches}
+
+    def release(self, match_ids: Container[str]) -> None:
+        """Remove its copy of these matches, which the tables hold, and itself if that is all that it has."""
+        kept = {p.number: [m for m in p.matches if m.match_id not in match_ids] for p in self.parts}
+        if any(part.damaged for part in self.parts):
+            return  # what is left of a damaged match is not ours to delete
+        if not any(kept.values()):
+            remove(self.location)
+        elif any(len(kept[part.number]) < len(part.matches) for part in self.parts):
+            self.location.make_folder(layout.STAGING)
+            Mender(Staging(self.location, self.manifest.tables), self.manifest, None).mend(self.parts, kept)
+            self.location.delete_folder(layout.STAGING)
+
+
+def supersede(
+    location: Location,
+    old: Manifest,
+    parts: Sequence[StoredPart],
+    leaving: Mapping[int, Sequence[StoredMatch]],
+) -> Location:
+    """Copy the ``leaving`` matches of each part, by its number, to a new folder. Returns that."""
+    folder = location.inner(f"{layout.SUPERSEDED}/{1 + max(_numbers(location), default=0)}")
+    manifest = _only_with(old, [match for matches in leaving.values() for match in matches])
+    staging = Staging(folder, manifest.tables)
+    mender = Mender(staging, manifest, None)
+    folder.make_folder(layout.STAGING)
+    write_manifest(folder, manifest)
+    mender.mend([], {})
+    for number, part in enumerate(part for part in parts if leaving[part.number]):
+        staging.commit(mender.copy(location, part, leaving[part.number]), number)
+    folder.delete_folder(layout.STAGING)
+    return folder
+
+
+def _numbers(location: Location) -> list[int]:
+    names = {} if location.is_file(layout.SUPERSEDED) else location.sizes(layout.SUPERSEDED)
+    return [int(name) for name in names if name.isdecimal()]
+
+
+def _only_with(manifest: Manifest, matches: Sequence[StoredMatch]) -> Manifest:
+    """The manifest without the entrants that have no part in these matches."""
+
+    def side(role: str) -> tuple[list[Entry], list[Entry]]:
+        hashes = {getattr(match, f"{role}_hash") for match in matches}
+        roster = [entry for entry in manifest.roster(role) if entry.hash in hashes]
+        former = [entry for entry in manifest.everyone(role) if entry.hash in hashes and entry not in roster]
+        # Rows that were copied in from another folder have no entry.
+        strangers = sorted(hashes - {entry.hash for entry in manifest.everyone(role)})
+        unknown = [
+            Entry(label=h, name="", origin="", params={}, hash=h, source="", data={}) for h in strangers
+        ]
+        return roster, former + unknown
+
+    (learners, former_learners), (adversaries, former_adversaries) = side("learner"), side("adversary")
+    return replace(
+        manifest,
+        learners=learners,
+        former_learners=former_learners,
+        adversaries=adversaries,
+        former_adversaries=former_adversaries,
+        facts=replace(
+            manifest.facts,
+            learners=[entry.label for entry in learners],
+            adversaries=[entry.label for entry in adversaries],
+        ),
+    )
+
+
+def remove(folder: Location) -> None:
+    """Delete what Arena wrote in a folder of superseded rows, and the folder if that was all."""
+    layout.erase(folder)
+    folder.delete_folder(layout.STAGING)
+    folder.delete(layout.MANIFEST)
+    if not folder.sizes():
+        folder.delete_folder("")
