@@ -1,11 +1,9 @@
 """Seats a strategy for one match: compiles it if asked, and gives a game's loop a handle to each method."""
 
 import inspect
-import reprlib
 from array import array
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache, partial
-from numbers import Real
 from types import FunctionType
 from typing import Any, Literal, NamedTuple
 
@@ -20,6 +18,7 @@ from arena.compiler.fingerprint import Frozen
 from arena.compiler.intrinsics import release
 from arena.compiler.kernel import kernel
 from arena.compiler.packing import Packed, Shape, forget_classes
+from arena.compiler.plain import WANTED, plain_result
 from arena.compiler.state import numba_type
 from arena.compiler.trail import take_frames
 from arena.errors import CompileError, IllegalMove
@@ -42,33 +41,7 @@ class Method(NamedTuple):
     gives: Literal["move", "vector", "number", "nothing"]
 
 
-def _vet(gives: str, result: Any, length: int) -> Any:
-    """A result as the loop reads it: an int, a float, or a contiguous float vector of this length."""
-    if gives == "move" and isinstance(result, int | np.integer) and not isinstance(result, bool):
-        if not 0 <= result < length:
-            raise IllegalMove(f"returned action {result}", f"The actions are 0 to {length - 1}.")
-        return int(result)
-    if gives == "number" and isinstance(result, Real | np.bool_):
-        return float(result)
-    try:
-        values = np.asarray(result)
-    except ValueError:  # ragged
-        values = np.asarray(None)
-    if values.dtype.kind not in "biuf" or values.ndim != (gives != "number"):
-        shown = f"an array of shape {values.shape}" if values.ndim > 1 else reprlib.repr(result)
-        raise IllegalMove(f"returned {shown}", _wanted(gives))
-    if gives == "number":
-        return float(values)
-    if len(values) != length:
-        raise IllegalMove(f"returned {len(values)} values", f"Return {length}.")
-    return np.ascontiguousarray(values, np.float64)
-
-
-def _wanted(gives: str) -> str:
-    return {"move": "Return a vector or an int.", "number": "Return a number."}.get(gives, "Return a vector.")
-
-
-_VETS = {gives: partial(_vet, gives) for gives in _CALLS}
+_VETS = {gives: partial(plain_result, gives) for gives in _CALLS}
 
 
 def _converter(inner: Any, gives: str, result: Any) -> Callable[..., Any] | None:
@@ -143,7 +116,7 @@ def _entry(shape: Shape, method: Method) -> tuple[Mode, int]:
     if _mode(method.gives, result) is None:
         converter = _converter(function, method.gives, result)
         if converter is None:
-            raise IllegalMove(f"returns {result} from {method.name}", _wanted(method.gives))
+            raise IllegalMove(f"returns {result} from {method.name}", WANTED[method.gives])
         compiled = _compile(converter, _starred(kinds))
     mode = _mode(method.gives, compiled.signature.return_type)
     assert mode is not None

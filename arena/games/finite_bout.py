@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from arena.compiler.seat import Method, Seat
-from arena.errors import IllegalMove
 from arena.games.finite_loop import EXPECTED_PAID, SAMPLED, play_rounds
 from arena.games.marker import ADVERSARY, ENGINE, LEARNER, ROUND, SIDE
-from arena.games.moves import illegal_distribution, illegal_losses, take_seat
+from arena.games.moves import illegal_distribution, illegal_losses, numbers, take_seat
 from arena.games.rules import Block, Bout, Rules, Seats
 from arena.strategy.base import KINDS, Integers, Matrix
 
@@ -67,13 +66,7 @@ class FiniteBout(Bout):
     def _fill_oblivious(self, t: Integers, losses: Matrix) -> None:
         marker = self._seats.marker
         marker[SIDE], marker[ROUND] = ADVERSARY, t[0]
-        given = np.asarray(self._seats.adversary.losses(t.copy()))
-        if given.shape != losses.shape or given.dtype.kind not in "biuf":
-            raise IllegalMove(
-                f"returned {given.dtype} values of shape {given.shape}",
-                f"Return numbers of shape (len(rounds), actions), here {losses.shape}.",
-            )
-        losses[:] = given
+        losses[:] = numbers(self._seats.adversary.losses(t.copy()), losses.shape, "(len(rounds), actions)")
         marker[SIDE] = ENGINE
 
     def advance(self, t: Integers) -> Block:

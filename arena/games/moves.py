@@ -5,9 +5,11 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from arena.compiler import lanes
 from arena.compiler.kernel import inline_kernel
+from arena.compiler.plain import plain_array
 from arena.compiler.seat import Method, Seat
 from arena.errors import IllegalMove
 from arena.games.marker import COMPILING, ENGINE, SIDE, WEIGHING
@@ -24,6 +26,20 @@ def take_seat(strategy: Any, methods: Sequence[Method], compiled: bool, marker: 
     seat = Seat(strategy, methods, compiled, partial(weighed, marker, side) if marker[WEIGHING] else None)
     marker[SIDE] = ENGINE
     return seat
+
+
+def numbers(given: Any, shape: tuple[int, ...], meaning: str = "", what: str = "") -> NDArray[Any]:
+    """An oblivious adversary's block of moves as a plain array. Copy it before checking or keeping it.
+
+    ``meaning`` is the shape in words, and ``what`` names the block if the method returns several.
+    """
+    array = plain_array(given)
+    if array.shape != shape or array.dtype.kind not in "biuf":
+        raise IllegalMove(
+            f"returned {what and f'{what} as '}{array.dtype} values of shape {array.shape}",
+            f"Return numbers of shape {meaning and f'{meaning}, here '}{shape}.",
+        )
+    return array
 
 
 @inline_kernel

@@ -11,7 +11,7 @@ from arena.games.advice.account import Account
 from arena.games.advice.baselines import Baselines, table_baselines
 from arena.games.advice.seating import can_compile, methods_of
 from arena.games.marker import ADVERSARY, ENGINE, LEARNER, ROUND, SIDE
-from arena.games.moves import illegal_distribution, take_seat
+from arena.games.moves import illegal_distribution, numbers, take_seat
 from arena.games.rules import Block, Bout, Seats
 from arena.strategy.advice import AdviceLearner
 from arena.strategy.base import KINDS, Adversary, Integers, Matrix, Vector
@@ -124,9 +124,9 @@ class AdviceBout(Bout):
         marker, adversary = self._seats.marker, self._seats.adversary
         marker[SIDE], marker[ROUND] = ADVERSARY, t[0]
         self._state[loop.STEP] = loop.ADVISING
-        advice[:] = _shaped(adversary.advise(t.copy()), advice.shape, "(len(rounds), actions)")
+        advice[:] = numbers(adversary.advise(t.copy()), advice.shape, "(len(rounds), actions)")
         self._state[loop.STEP] = loop.REVEALING
-        outcomes[:] = _shaped(adversary.play(t.copy(), advice.copy()), outcomes.shape, "(len(rounds),)")
+        outcomes[:] = numbers(adversary.play(t.copy(), advice.copy()), outcomes.shape, "(len(rounds),)")
         marker[SIDE] = ENGINE
 
     def _fault(self, advice: Vector, distribution: Vector, series: Vector) -> Exception:
@@ -183,13 +183,3 @@ class AdviceBout(Bout):
         for seat in (self._loss_seat, self._learner, self._adversary):
             if seat:
                 seat.close()
-
-
-def _shaped(answer: Any, shape: tuple[int, ...], wanted: str) -> Any:
-    given = np.asarray(answer)
-    if given.shape != shape or given.dtype.kind not in "biuf":
-        raise IllegalMove(
-            f"returned {given.dtype} values of shape {given.shape}",
-            f"Return numbers of shape {wanted}, here {shape}.",
-        )
-    return given

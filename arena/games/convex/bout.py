@@ -13,6 +13,7 @@ from arena.games.convex.problem import NotCertified
 from arena.games.convex.seating import seat_adversary, seat_learner
 from arena.games.convex.stronger import Dynamic, Windows
 from arena.games.marker import ADVERSARY, ENGINE, LEARNER, ROUND, SIDE
+from arena.games.moves import numbers
 from arena.games.regrets.names import read
 from arena.games.rules import Block, Bout, Seats
 from arena.strategy.base import KINDS, Integers, Matrix, Vector
@@ -57,7 +58,7 @@ class ConvexBout(Bout):
         path = self._seats.adversary.comparators(t.copy()) if self._adversary is None else None
         if path is not None:
             with limits.returned_by("comparators"):
-                path = limits.numbers(path, (len(t), domain.dimension), "a path")
+                path = numbers(path, (len(t), domain.dimension), what="a path").astype(float, "C")
                 for row in np.flatnonzero(~limits.all_inside(*geometry(domain), path))[:1]:
                     marker[ROUND] = t[row]
                     raise limits.illegal_point(path[row], domain)
@@ -167,7 +168,7 @@ class ConvexBout(Bout):
             limits.check_rows(x, y, objective.constants)
         else:
             with limits.returned_by("population"):
-                x, y = limits.rows(population, None, len(point))
+                x, y = (part.astype(float, "C") for part in limits.rows(population, None, len(point)))
                 limits.check_rows(x, y, objective.constants)
         seats.marker[SIDE] = ENGINE
         try:

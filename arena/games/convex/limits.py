@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.compiler.kernel import kernel
+from arena.compiler.plain import plain_array
 from arena.errors import IllegalMove
-from arena.games.moves import is_within
+from arena.games.moves import is_within, numbers
 from arena.strategy.base import Matrix, Vector
 from arena.strategy.convex import Constants
 from arena.strategy.domain import SLACK, Domain, coordinate_range
@@ -89,28 +90,18 @@ def returned_by(method: str) -> Iterator[None]:
         raise
 
 
-def numbers(given: Any, shape: tuple[int, ...], what: str) -> Matrix:
-    """An array that an oblivious adversary returned, if it is of this shape."""
-    array = np.asarray(given)
-    if array.shape != shape or array.dtype.kind not in "biuf":
-        raise IllegalMove(
-            f"returned {what} as {array.dtype} values of shape {array.shape}",
-            f"Return numbers of shape {shape}.",
-        )
-    return np.ascontiguousarray(array, np.float64)
-
-
 def pair(given: Any) -> tuple[Any, Any]:
-    if not (isinstance(given, tuple) and len(given) == 2):
+    items = tuple(given) if isinstance(given, tuple) else ()
+    if len(items) != 2:
         raise IllegalMove(f"returned one {type(given).__name__}", PAIR_ADVICE)
-    return given
+    return items
 
 
 def rows(given: Any, count: int | None, dimension: int) -> tuple[Matrix, Vector]:
-    """An oblivious adversary's ``(x, y)`` as arrays, with ``count`` rows or with any number."""
-    x, y = pair(given)
-    count = max(1, np.size(y)) if count is None else count
-    return numbers(x, (count, dimension), "x"), numbers(y, (count,), "y")
+    """An oblivious adversary's ``(x, y)`` as plain arrays, not copied, with ``count`` rows or any number."""
+    x, y = map(plain_array, pair(given))
+    count = max(1, y.size) if count is None else count
+    return numbers(x, (count, dimension), what="x"), numbers(y, (count,), what="y")
 
 
 def check_rows(x: Matrix, y: Vector, constants: Constants) -> None:

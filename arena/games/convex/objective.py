@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from arena.compiler.kernel import simd_kernel
+from arena.compiler.plain import plain_array
 from arena.errors import InputError
 from arena.strategy.base import Matrix, Vector
 from arena.strategy.convex import Constants, ConvexLoss
@@ -143,7 +144,7 @@ def _elementwise(method: Callable[[Any, Any], Any], p: Matrix, y: Matrix) -> tup
     """``method`` on arrays, and its results on this grid. One written only for numbers is looped over."""
 
     def whole(predictions: Vector, targets: Vector) -> Vector:
-        result = np.asarray(method(predictions, targets), np.float64)
+        result = np.asarray(plain_array(method(predictions, targets)), np.float64)
         return result if result.ndim else np.full(len(predictions), result)
 
     looped = np.vectorize(method, otypes=[np.float64])
