@@ -2,45 +2,60 @@ import numpy as np
 
 import arena
 
+ROUNDING = 1e-9  # of a round's spread of losses
+
 
 class BOA(arena.ExpertsLearner):
-    """Bernstein online aggregation: exponential weights with a second-order correction.
+    """Bernstein online aggregation: exponential weights with a second-order correction, at any scale of loss.
 
-    With r a round's regret to an action, R = Σr, V = Σr² and K = Σηr², the action has a rate
-    η = min(½, √(ln N/V)) of its own, and the weight η exp(η(R − K)).
+    With r a round's regret to an action, R = Σr, V = Σr² and K = Σηr², the action has a rate η = 1/√(2.2V)
+    of its own, and the weight η exp(η(R − K)). A round's η counts that round's r. An action keeps the
+    weight 1/N for as long as its V is 0. Multiplying all losses by a constant changes nothing.
 
-    Credit: Wintenberger 2017. This form of the bound is Arena's own.
+    Credit: Wintenberger 2017, with the rates of Gaillard and Goude's R package opera 1.2.2. The bound is
+    Arena's own.
     """
 
     compiled = True
+    revision = 2
 
     def __init__(self, game: arena.Game, rng: np.random.Generator) -> None:
         self.actions = game.actions
-        self.log_n = np.log(game.actions)
-        self.etas = np.full(game.actions, 0.5)
+        self.log_n = np.log(game.actions)  # for subclasses whose rates need it
+        self.etas = np.zeros(game.actions)
         self.costs = np.zeros(game.actions)  # K − R
         self.variation = np.zeros(game.actions)
         self.weights = np.full(game.actions, 1 / game.actions)
 
     def rates(self, variation: arena.Vector) -> arena.Vector:
-        return np.asarray(np.sqrt(self.log_n / np.maximum(variation, 4 * self.log_n)))
+        """Each action's rate, or 0 if it has none yet."""
+        return np.asarray((variation > 0) / np.sqrt(2.2 * variation + (variation == 0)))
 
     def play(self, t: int) -> arena.Vector:
         return self.weights
 
     def update(self, t: int, losses: arena.Vector) -> None:
+        losses = losses - losses.min()  # so that r is exactly 0 when all lose alike
         r = (self.weights * losses).sum() - losses
-        self.costs += self.etas * r * r - r
+        # A first r that is only rounding, as a sleeping expert's is, would earn all the weight by its rate.
+        r *= (self.variation > 0) | (np.abs(r) > ROUNDING * losses.max())
         self.variation += r * r
         self.etas = self.rates(self.variation)
-        self.weights = arena.normalise(self.etas * arena.softmin(self.etas * self.costs, 1.0))
+        self.costs += self.etas * r * r - r
+        shares = arena.normalise(self.etas * arena.softmin(self.etas * self.costs, 1.0))
+        waiting = (self.etas == 0) / self.actions
+        self.weights = arena.normalise(waiting + (1 - waiting.sum()) * shares)
 
     def guarantee(self) -> arena.Guarantee:
+        # Let W = exp(η(R − K)). In a round, let s = r²/V, and ρ = √(1 − s) be the new rate over the old.
+        # W becomes W^ρ exp(ηr − η²r²) ≤ (ρW + 1 − ρ) min(1 + ηr, e^¼), since |ηr| ≤ 1/√2.2 < 0.68.
+        # If every s ≤ ⅓, that is at most W(1 + ηr/ρ) + s, and the weights make ΣWηr/ρ = 0.
+        # So ΣW ≤ (N + A) e^(M/4), where A = ΣΣs and M counts the other rounds. Lastly K ≤ √(2.2V).
         def bound(run: arena.Run) -> arena.Matrix:
-            squares = ((run.distributions * run.losses).sum(axis=1, keepdims=True) - run.losses) ** 2
-            correction = run.total(self.rates(run.action_variation - squares) * squares)
-            etas = self.rates(run.action_variation)
-            b = 1 - np.log(2 * etas).mean(axis=1, keepdims=True)
-            return np.asarray(correction + np.log(self.actions * b) / etas)
+            r = np.einsum("ij,ij->i", run.distributions, run.losses)[:, None] - run.losses
+            s = np.fmin(r * r / run.action_variation, run.action_variation > 0)
+            a, m = run.total(s.sum(axis=1)), run.total((s > 1 / 3).any(axis=1))
+            factor = np.log(self.actions + a) + m / 4 + 1
+            return np.asarray(np.sqrt(2.2 * run.action_variation) * factor[:, None])
 
-        return arena.Guarantee(bound, name="K_i + ln(N(1 − mean ln 2η))/η_i")
+        return arena.Guarantee(bound, name="√(2.2V_i)(ln(N + A) + M/4 + 1)")

@@ -5,6 +5,7 @@ It never changes one that is recorded.
 """
 
 import json
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,8 @@ from arena.tournament.resolve import resolve
 
 FILE, INPUTS = Path(__file__).with_name("fingerprints.json"), Path(__file__).with_name("inputs")
 HORIZON = 48
+#: A second horizon, for the built-ins that play by another rule in a long match.
+LONG = {"universal_portfolio": [1000]}
 BUILTINS = {f"{plugin.role} {plugin.name} of {plugin.games[0]}": plugin for plugin in builtins().plugins}
 
 CONVEX = [
@@ -84,19 +87,24 @@ def cases(plugin):
 def fingerprint(plugin):
     """For each match that suits it, its stream, which enters its matches' ids, and sums of its rounds."""
     found = {}
-    for name, game, learner, adversary in cases(plugin):
+    for (name, game, learner, adversary), horizon in product(
+        cases(plugin), [HORIZON, *LONG.get(plugin.name, [])]
+    ):
         try:
             tournament = arena.Tournament(
-                game=game, horizons=HORIZON, learners=learner, adversaries=adversary
+                game=game, horizons=horizon, learners=learner, adversaries=adversary
             )
             plan = resolve(tournament)
         except arena.InputError:
             continue
-        rounds = arena.play(learner, adversary, game=game, horizon=HORIZON, compile=False)
-        weights = np.sqrt(np.arange(2, HORIZON + 2))
+        rounds = arena.play(learner, adversary, game=game, horizon=horizon, compile=False)
+        weights = np.sqrt(np.arange(2, horizon + 2))
         sums = [*(weights @ rounds[["loss", "expected_loss"]]), rounds["expected_regret"].iloc[-1]]
         entrant = (plan.adversaries if plugin.role == "adversary" else plan.learners)[0]
-        found[name] = [entrant.stream[:8], *map(float, sums)]
+        found[name if horizon == HORIZON else f"{name} for {horizon}"] = [
+            entrant.stream[:8],
+            *map(float, sums),
+        ]
     return found
 
 

@@ -45,6 +45,25 @@ def test_hedge_matches_operas_ewa(real, name, eta, plain, with_gradient):
         assert rmse(rounds) == pytest.approx(expected, rel=1e-6)
 
 
+@pytest.mark.parametrize(("name", "expected"), [("regional", 1157.4794), ("approval", 0.640905)])
+@pytest.mark.parametrize("game", [{}, {"range": [-1e9, 1e9]}])
+def test_boa_matches_operas_whatever_the_range(real, name, expected, game):
+    rounds = arena.play({"name": "boa", "gradient": True}, real(name), game={"name": "advice", **game})
+    assert rmse(rounds) == pytest.approx(expected, rel=1e-6)
+
+
+def test_boa_finds_the_good_forecast_however_wide_the_range_and_late_an_expert():
+    rng = np.random.default_rng(0)
+    load = 5000 + 2000 * np.sin(np.arange(200) / 9)
+    errors = rng.normal([0, 200, 300], [10, 50, 50], (200, 3))
+    errors[:20, 2] = np.nan
+    table = pd.DataFrame(load[:, None] + errors, columns=["sharp", "high", "late"]).assign(load=load)
+    entry, learner = {"name": "forecasts", "path": table, "target": "load"}, {"name": "boa", "gradient": True}
+    narrow, wide = (arena.play(learner, entry, game={"name": "advice", "range": [0, w]}) for w in (1e4, 1e9))
+    np.testing.assert_allclose(wide.prediction, narrow.prediction, rtol=1e-9)
+    assert rmse(wide[100:]) < 15  # the plain average errs by 170
+
+
 @pytest.mark.parametrize(
     ("name", "default", "baselines", "sequences"),
     [

@@ -45,8 +45,8 @@ def adanormalhedge(past, r, t):
 
 
 def boa(past, r, t):
-    etas = np.vstack([np.full(N, 0.5), np.minimum(0.5, np.sqrt(LOG_N / (r**2).cumsum(0)))])
-    return share(etas[-1] * np.exp(etas[-1] * (r - etas[:-1] * r**2).sum(0)))
+    etas = 1 / np.sqrt(2.2 * (r**2).cumsum(0))
+    return share(etas[-1] * np.exp(etas[-1] * (r - etas * r**2).sum(0)) if t > 1 else np.ones(N))
 
 
 def optimistic(past, r, t):
@@ -187,3 +187,17 @@ def test_rounds_in_which_all_lose_alike_do_not_end_flipflops_first_regime(action
     losses = sequence("coin_flips", actions, 60)
     delayed = distributions("flipflop", np.vstack([np.full((3, actions), loss), losses]))
     assert_allclose(delayed[3:], distributions("flipflop", losses), atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "name", ["boa", "adahedge", "flipflop", "polynomial_weights", "regret_matching_plus", "follow_the_leader"]
+)
+def test_the_scale_free_learners_ignore_the_size_of_the_losses(name):
+    assert_allclose(distributions(name, 1e-30 * LOSSES), distributions(name, LOSSES), atol=1e-9)
+
+
+def test_boa_gives_an_action_its_prior_weight_until_it_differs_from_the_mix():
+    """The middle action's first r is 0 but for rounding. The others' η(R − K) differ by 2/√2.2."""
+    played = distributions("boa", [[0.7, 0.7, 0.7], [0.1, 0.4, 0.7], [0, 0, 0]])
+    odds = np.exp(2 / np.sqrt(2.2))
+    assert_allclose(played[1:], [[1 / 3] * 3, [2 / 3 * odds / (1 + odds), 1 / 3, 2 / 3 / (1 + odds)]])
