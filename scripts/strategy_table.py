@@ -52,7 +52,8 @@ A credit says where a tuning or a bound is Arena's own, and should not be cited 
 | η, γ, δ | a rate; a probability of exploring; a probability of failure |
 | m, τ | the switches allowed; the length of a window or batch |
 | V_i, C_i | Σr² and Σ\\|r\\|, where r is one round's regret to action i |
-| K_i, J | in `boa`, Σηr²; in `squint`, the number of rates |
+| A, M | in `boa`, the sum of r²/V_i over rounds and actions; the rounds in which one of those exceeds ⅓ |
+| J | in `squint`, the number of rates |
 | Q | the sum over rounds of the largest squared change in a loss |
 | D, G | in the convex games, the domain's diameter and the bound on gradients |
 | λ, α, H, P | there too: strong convexity, exp-concavity, smoothness; the comparator's path length |

@@ -11,7 +11,7 @@ class Halving(arena.AdviceLearner):
     Each mistake at least halves them, so if one is always right it makes at most log₂ N. When none is
     left, it trusts them all again.
 
-    Credit: Barzdin and Freivald 1972.
+    Credit: Barzdin and Freivald 1972. The restarts, and the bound for L* above 0, are Arena's own.
     """
 
     compiled = True

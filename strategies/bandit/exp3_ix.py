@@ -14,7 +14,8 @@ class Exp3IX(Exp3):
         eta: A fixed rate. By default √(2 ln N/(NT)), the best for the horizon.
         anytime: Use the decreasing rate √(ln N/(Nt)) instead, which needs no horizon.
 
-    Credit: Kocák, Neu, Valko and Munos 2014; Neu 2015.
+    Credit: Kocák, Neu, Valko and Munos 2014; Neu 2015. The bound for a fixed rate is Arena's own form of
+    Neu's, who states it for the default rate.
     """
 
     def update(self, t: int, action: int, loss: float) -> None:

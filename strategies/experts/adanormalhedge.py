@@ -12,9 +12,10 @@ class AdaNormalHedge(arena.ExpertsLearner):
     """Has no rate at all, and a regret to each action that scales with C_i = Σ|r|.
 
     With r a round's regret to an action and R its sum, the action's weight is the change in
-    exp(R₊²/3C) between the best and the worst that the next round could bring.
+    exp(R₊²/3C) between the best and the worst that the next round could bring. It takes those to be
+    ±1, so it learns slowly from losses that are much smaller.
 
-    Credit: Luo and Schapire 2015.
+    Credit: Luo and Schapire 2015. This form of the bound, for a single action, is Arena's own.
     """
 
     name = "adanormalhedge"

@@ -9,7 +9,8 @@ class AnytimeHedge(arena.ExpertsLearner):
     The weights are worked out afresh from the total losses. Multiplying the old weights by
     exp(−η_t × loss) is a different algorithm, with linear regret.
 
-    Credit: Auer, Cesa-Bianchi and Gentile 2002; Cesa-Bianchi and Lugosi 2006.
+    Credit: Auer, Cesa-Bianchi and Gentile 2002; Cesa-Bianchi and Lugosi 2006. The bound's constant is
+    Arena's own.
     """
 
     compiled = True

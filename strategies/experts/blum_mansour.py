@@ -37,7 +37,7 @@ class BlumMansour(arena.ExpertsLearner):
     Args:
         eta: Each Hedge's rate. By default √(8N ln N/T), the best for the horizon.
 
-    Credit: Blum and Mansour 2007.
+    Credit: Blum and Mansour 2007. The default rate and the bounds' constants are Arena's own.
     """
 
     compiled = True

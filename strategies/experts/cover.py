@@ -41,7 +41,7 @@ class Cover(arena.ExpertsLearner):
     It plays each action with the probability that it would end best if the later rounds were fair coins,
     interpolated so that fractional losses cannot raise its regret. A round takes constant time.
 
-    Credit: Cover 1965, for 0/1 losses.
+    Credit: Cover 1965, for 0/1 losses. The extension to fractional losses is Arena's own.
     """
 
     compiled = True

@@ -6,7 +6,8 @@ import arena
 class DoublingHedge(arena.ExpertsLearner):
     """Hedge restarted in rounds 1, 2, 4, 8, …, each time tuned to the length of the new epoch.
 
-    Credit: Cesa-Bianchi, Freund, Haussler, Helmbold, Schapire and Warmuth 1997.
+    Credit: Cesa-Bianchi, Freund, Haussler, Helmbold, Schapire and Warmuth 1997; this form and its bound are
+    from Cesa-Bianchi and Lugosi 2006.
     """
 
     compiled = True

@@ -14,7 +14,7 @@ class FixedShare(arena.ExpertsLearner):
         eta: The rate. By default the best for m switches and the horizon.
 
     Credit: Herbster and Warmuth 1998; this form, which shares among all N actions and not the other N − 1,
-    is from Cesa-Bianchi and Lugosi 2006.
+    is from Cesa-Bianchi and Lugosi 2006. These forms of the bounds are Arena's own.
     """
 
     compiled = True

@@ -14,7 +14,8 @@ class Hedge(arena.ExpertsLearner):
         eta: The rate. By default √(8 ln N/T), the best for the horizon. A rate that does not shrink
             with the horizon is not Hannan consistent.
 
-    Credit: Littlestone and Warmuth 1994; Freund and Schapire 1997.
+    Credit: Littlestone and Warmuth 1994; Freund and Schapire 1997; the bound is from Cesa-Bianchi and
+    Lugosi 2006.
     """
 
     compiled = True

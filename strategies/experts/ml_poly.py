@@ -6,7 +6,8 @@ import arena
 class MLPoly(arena.ExpertsLearner):
     """Polynomial weights with a rate for each action: its weight is R₊/(1 + V).
 
-    R and V are the sum, and the sum of squares, of the rounds' regrets to that action.
+    R and V are the sum, and the sum of squares, of the rounds' regrets to that action. On losses far below 1
+    the rates are all alike, and it becomes regret matching.
 
     Credit: Gaillard, Stoltz and van Erven 2014.
     """

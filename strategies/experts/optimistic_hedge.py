@@ -12,7 +12,8 @@ class OptimisticHedge(arena.ExpertsLearner):
     as a change from 0.
 
     Args:
-        eta: A fixed rate. By default the rate is √(ln N/(1 + Q)), which needs no horizon.
+        eta: A fixed rate. By default the rate is √(ln N/(1 + Q)), which needs no horizon. It stays
+            below √(ln N), however small the losses are.
 
     Credit: Chiang, Yang, Lee, Mahdavi, Lu, Jin and Zhu 2012; Rakhlin and Sridharan 2013. The default
     rate and its bound are Arena's own.

@@ -10,7 +10,8 @@ class PerturbedLeader(arena.ExpertsLearner):
         fresh: Draw new noise in every round. If false, one draw is rescaled for the whole match. That
             is as good against an oblivious adversary, and fails against an adaptive one.
 
-    Credit: Hannan 1957; Kalai and Vempala 2005.
+    Credit: Hannan 1957; Kalai and Vempala 2005. The size of the noise and the bound's constant are not
+    those papers', but Arena's own choice.
     """
 
     compiled = True

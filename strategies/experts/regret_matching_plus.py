@@ -8,7 +8,8 @@ class RegretMatchingPlus(arena.ExpertsLearner):
 
     So an action that starts to do well is played at once, and the bound holds on every interval.
 
-    Credit: Tammelin, Burch, Johanson and Bowling 2015.
+    Credit: Tammelin, Burch, Johanson and Bowling 2015. The bound on adaptive regret is Arena's own
+    corollary.
     """
 
     compiled = True

@@ -11,6 +11,7 @@ class SmallLossHedge(arena.ExpertsLearner):
     Args:
         budget: A bound B on L*, known beforehand, which fixes the rate at ln(1 + √(2 ln N/B)).
             Without one the rate is √(ln N/(1 + H)), where H is the learner's own loss so far.
+            That stays below √(ln N), however small the losses are.
 
     Credit: with a budget, Freund and Schapire 1997. Without, Arena's own rate and bound, after Auer,
     Cesa-Bianchi and Gentile 2002.

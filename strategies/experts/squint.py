@@ -9,12 +9,13 @@ class Squint(arena.ExpertsLearner):
     """Learns the rate along with the action, for a regret that scales with the variance V_i = Σr².
 
     With r a round's regret to an action and R its sum, the action's weight is Σ η exp(ηR − η²V)
-    over the rates η = ½, ¼, ….
+    over the rates η = ½, ¼, …. None is above ½, so it learns slowly from losses that are far below 1.
 
     Args:
         rates: The number of rates J. By default ⌈log₂(T)/2⌉, which reaches down to 1/√T.
 
-    Credit: Koolen and van Erven 2015; here with a uniform prior on a grid of rates.
+    Credit: Koolen and van Erven 2015; here with a uniform prior on a grid of rates. The bound for that grid
+    is Arena's own.
     """
 
     compiled = True

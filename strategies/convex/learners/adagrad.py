@@ -8,7 +8,8 @@ class Adagrad(arena.ConvexLearner):
 
     This is the form with one step size for all coordinates, AdaGrad-norm.
 
-    Credit: Streeter and McMahan 2010; Duchi, Hazan and Singer 2011.
+    Credit: Streeter and McMahan 2010; Duchi, Hazan and Singer 2011. The bound in L* is Arena's own form of
+    one in Orabona 2019.
     """
 
     compiled = True

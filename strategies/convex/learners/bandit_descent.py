@@ -14,7 +14,7 @@ class BanditDescent(arena.ConvexBanditLearner):
         delta: How far it looks, below the domain's inner radius r. By default the best for the
             horizon, which shrinks as T^(−1/4), and at most r/2.
 
-    Credit: Flaxman, Kalai and McMahan 2005.
+    Credit: Flaxman, Kalai and McMahan 2005. The default δ and the bound's constants are Arena's own.
     """
 
     compiled = True
@@ -67,7 +67,7 @@ class BanditDescent(arena.ConvexBanditLearner):
 class DoublingBanditDescent(BanditDescent):
     """One-point bandit descent that needs no horizon: it starts again in rounds 1, 2, 4, 8, ...
 
-    Credit: Flaxman, Kalai and McMahan 2005.
+    Credit: Flaxman, Kalai and McMahan 2005. The restarts and the bound are Arena's own.
     """
 
     def __init__(self, game: arena.ConvexGame, rng: np.random.Generator) -> None:

@@ -12,7 +12,8 @@ class ExponentiatedGradient(arena.ConvexLearner):
         eta: The rate. By default √(2 ln d/T)/G, where G bounds the gradient's entries.
             Portfolio studies use 0.05.
 
-    Credit: Kivinen and Warmuth 1997; for portfolios, Helmbold, Schapire, Singer and Warmuth 1998.
+    Credit: Kivinen and Warmuth 1997; for portfolios, Helmbold, Schapire, Singer and Warmuth 1998. The bound
+    is that of mirror descent, from Beck and Teboulle 2003.
     """
 
     compiled = True

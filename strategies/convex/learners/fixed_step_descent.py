@@ -12,7 +12,7 @@ class FixedStepDescent(arena.ConvexLearner):
         eta: The step's size. By default D/(G√T), the best for the horizon. A step that does not
             shrink with the horizon follows a moving target, but is not Hannan consistent.
 
-    Credit: Zinkevich 2003.
+    Credit: Zinkevich 2003. The bounds' constants are Arena's own.
     """
 
     compiled = True

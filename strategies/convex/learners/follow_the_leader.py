@@ -9,7 +9,7 @@ class FollowTheLeader(arena.ConvexLearner):
     Its regret is logarithmic on strongly convex losses, and can be linear on others. It needs a loss
     whose sum is a quadratic; any other would mean solving over the whole history in every round.
 
-    Credit: Hannan 1957; Kalai and Vempala 2005.
+    Credit: Hannan 1957; Kalai and Vempala 2005; the bound is from Shalev-Shwartz and Kakade 2008.
     """
 
     compiled = True

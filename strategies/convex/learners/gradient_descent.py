@@ -11,7 +11,7 @@ class GradientDescent(arena.ConvexLearner):
     Args:
         eta: The first step's size. By default D/(G√2), which gives regret DG√(2t).
 
-    Credit: Zinkevich 2003.
+    Credit: Zinkevich 2003. The default step and the bound on dynamic regret are Arena's own.
     """
 
     compiled = True

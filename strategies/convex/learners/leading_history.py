@@ -13,7 +13,7 @@ class LeadingHistory(arena.ConvexLearner):
     its own regret plus ln(t)/α. The copies step by 1/(λ × age) if the loss is strongly convex, and
     are online Newton steps if it is only exp-concave.
 
-    Credit: Hazan and Seshadhri 2007.
+    Credit: Hazan and Seshadhri 2007. The bounds' constants are Arena's own.
     """
 
     compiled = True

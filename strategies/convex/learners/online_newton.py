@@ -49,7 +49,8 @@ class OnlineNewton(arena.ConvexLearner):
     Args:
         beta: By default min(1/(4GD), α)/2. A larger one is often better, and has no guarantee.
 
-    Credit: Hazan, Agarwal and Kale 2007.
+    Credit: Hazan, Agarwal and Kale 2007. This form of the bound is Arena's own; theirs is 5(1/α + GD)d ln
+    t.
     """
 
     compiled = True

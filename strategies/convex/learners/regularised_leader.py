@@ -13,7 +13,7 @@ class RegularisedLeader(arena.ConvexLearner):
     Args:
         eta: By default R/(G√2), where R is the distance from the centre to the farthest point.
 
-    Credit: Shalev-Shwartz and Singer 2007; Nesterov 2009.
+    Credit: Shalev-Shwartz and Singer 2007; Nesterov 2009; this form of the bound is from Xiao 2010.
     """
 
     compiled = True

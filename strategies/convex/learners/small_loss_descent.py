@@ -14,7 +14,7 @@ class SmallLossDescent(arena.ConvexLearner):
         budget: A guess B at L*, which fixes the step at 1/(H(1 + √(1 + 2B/(HD²)))). By default
             there is no guess, and the step is D/(2√(H × the learner's own loss so far)).
 
-    Credit: Srebro, Sridharan and Tewari 2010.
+    Credit: Srebro, Sridharan and Tewari 2010. The steps and the bounds' constants are Arena's own.
     """
 
     compiled = True
