@@ -1,16 +1,19 @@
-"""What the best possible learner can do in the games on a finite set of actions, with losses in [0, 1]."""
+"""What the best possible learner can do in the basic games, on which every game's lower bound rests."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
 #: The closed form for three actions is proved to be a lower bound only. Up to here it equals the upper
 #: bound of the dynamic programme in tests/games/three_experts.py, to 3e-12.
 THREE_ACTIONS_CHECKED = 100_000
+#: The value under square loss takes a step of a recursion for each round, and is worked out up to here.
+SQUARE_LOSS_COMPUTED = 1_000_000
 
 
 def experts_minimax(actions: int, horizon: int) -> float | None:
-    """The exact minimax expected regret with full information, or None where it is not known.
+    """The exact minimax expected regret with full information and losses in [0, 1], or None if unknown.
 
     These are values for 0/1 losses. Fractions do not raise them, since the value still to come is convex
     in the total losses, and so the adversary has a best move at a corner of the cube.
@@ -24,9 +27,24 @@ def experts_minimax(actions: int, horizon: int) -> float | None:
 
 def experts_lower_bound(actions: int, horizon: int) -> float:
     """An expected regret that some oblivious adversary forces on every learner, at this very horizon."""
+    symmetric = symmetric_lower_bound(actions, horizon)
+    return symmetric if actions == 2 else max(_three(horizon), symmetric)
+
+
+def symmetric_lower_bound(actions: int, horizon: int) -> float:
+    """The same, from 0/1 losses that are as likely as their opposites in every round, given the past.
+
+    These carry over to expert advice: the outcome is a fair coin, and an expert is wrong when it loses 1.
+    The advice then tells the learner nothing.
+    """
     if actions == 2:
         return _cover(horizon)
-    return max(_three(horizon), _coin_flips(actions, horizon))
+    return max(_cover(horizon), _coin_flips(actions, horizon), halvings(actions, horizon) / 2)
+
+
+def halvings(actions: int, horizon: int) -> int:
+    """For how many rounds a fair coin can pick half of the actions that have not lost yet, and leave one."""
+    return min(horizon, int(actions).bit_length() - 1)
 
 
 def bandit_lower_bound(actions: int, horizon: int) -> float:
@@ -36,6 +54,20 @@ def bandit_lower_bound(actions: int, horizon: int) -> float:
     gap = np.linspace(0, min(0.499, math.sqrt(actions / horizon)), 1000)
     found = 1 / actions + np.sqrt(-horizon / actions * np.log1p(-4 * gap**2)) / 2
     return max(float((gap * horizon * (1 - found)).max()), experts_lower_bound(actions, horizon))
+
+
+@lru_cache(maxsize=64)
+def square_loss_lower_bound(horizon: int) -> float:
+    """The minimax regret to the best constant, under square loss, of predicting numbers in [−1, 1].
+
+    It is c_1 + … + c_T, where c_T = 1/T and c_(t−1) = c_t + c_t² (Takimoto and Warmuth 2000). That grows
+    with T, so past ``SQUARE_LOSS_COMPUTED`` rounds the value there is given, as a lower bound.
+    """
+    rounds = min(horizon, SQUARE_LOSS_COMPUTED)
+    term, total = 1 / rounds, 0.0
+    for _ in range(rounds):
+        term, total = term + term * term, total + term
+    return total
 
 
 def _cover(horizon: int) -> float:

@@ -144,8 +144,26 @@ class AdviceRules(ActionRules):
         return 2 * math.sqrt(self.size), 1 / 2
 
     def lower_bound(self, horizon: int) -> float | None:
-        if not self._is_builtin("absolute", "zero_one"):
-            return None
-        # Make the outcome a fair coin, and an expert wrong when the experts game's adversary would give it
-        # loss 1. Those losses are as likely as their opposites, so the advice tells the learner nothing.
-        return values.experts_lower_bound(2, horizon)
+        """From experts who advise the range's ends, and outcomes that make every prediction equally bad."""
+        if self._is_builtin("absolute", "zero_one"):
+            return values.symmetric_lower_bound(self.size, horizon)
+        if self._is_builtin("pinball"):
+            # The outcome is low with chance q. By Jensen's inequality the experts' totals spread at least
+            # 2q(1 − q) times as far as under absolute loss, and the largest loss is max(q, 1 − q).
+            quantile: float = self._recipe.params["quantile"]
+            return 2 * min(quantile, 1 - quantile) * values.symmetric_lower_bound(self.size, horizon)
+        if self._is_builtin("square"):
+            return values.halvings(self.size, horizon) / 4
+        if self._is_builtin("log"):
+            # Each expert foretells its own string of k outcomes. The learner's chances for these strings add
+            # up to at most 1 (Shtarkov 1987), and the expert who is right pays only for the margin.
+            right = math.log1p(-self._recipe.params["margin"])
+            lengths = range(1, min(horizon, self.size.bit_length()) + 1)
+            return max(math.log(min(self.size, 2**k)) + k * right for k in lengths) / self.scale
+        return None
+
+    def minimax(self, horizon: int) -> float | None:
+        """With two experts Cover's learner attains the lower bound here too."""
+        median = self._is_builtin("pinball") and self._recipe.params["quantile"] == 0.5
+        known = self.size == 2 and (median or self._is_builtin("absolute", "zero_one"))
+        return self.lower_bound(horizon) if known else None

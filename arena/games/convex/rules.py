@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PrivateAttr
 
 from arena.errors import InputError
-from arena.games import values
+from arena.games.convex import values
 from arena.games.convex.history import MAX_HISTORY
 from arena.games.convex.objective import Objective
 from arena.games.marker import new_marker
@@ -230,20 +230,13 @@ class ConvexRules(Rules):
     def envelope(self) -> tuple[float, float]:
         return 2.0, 1 / 2
 
-    def _free_linear(self) -> bool:
-        """Whether the loss is linear, with any gradient up to the bound allowed."""
-        (low, high), bound = self._constants.feature_range, self._constants.feature_bound
-        return self._is_built_in("linear") and low <= -bound and high >= bound
-
     def lower_bound(self, horizon: int) -> float | None:
-        """Fair signs along a diameter are the two experts' game, scaled by G·D."""
-        signs = self.round_range * values.experts_lower_bound(2, horizon) if self._free_linear() else None
-        return self.minimax(horizon) or signs
+        known = self._is_built_in(self._constants.loss)
+        return values.lower_bound(self._constants, horizon) if known else None
 
     def minimax(self, horizon: int) -> float | None:
-        """ρG√T on a ball in three dimensions or more (Abernethy, Bartlett, Rakhlin and Tewari 2008)."""
-        known = self._free_linear() and self.domain == "ball" and self._constants.dimension >= 3
-        return self.round_range / 2 * math.sqrt(horizon) if known else None
+        known = self._is_built_in(self._constants.loss)
+        return values.minimax(self._constants, horizon) if known else None
 
 
 class ConvexBanditRules(ConvexRules):
