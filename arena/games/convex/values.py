@@ -28,7 +28,9 @@ def minimax(game: Constants, horizon: int) -> float | None:
     elif game.loss != "linear":
         exact = False
     elif domain.name == "simplex":  # the experts game
-        exact = (cube or (free and game.dimension == 2)) and bool(values.experts_minimax(game.dimension, horizon))
+        exact = (cube or (free and game.dimension == 2)) and bool(
+            values.experts_minimax(game.dimension, horizon)
+        )
     elif domain.name == "box":  # a game of two experts in each coordinate
         exact = cube and low == -high or (free and game.dimension == 1)
     else:
