@@ -348,7 +348,8 @@ def compare(name: str, *, compile: bool = True, **changes: Any) -> Iterator[Comp
         ]
         for results in played:
             assert set(results.matches["status"]) == {"ok"}, f"A match of {name} failed."
-            assert "violated" not in set(results.audit()["verdict"]), f"A guarantee was broken in {name}."
+            verdicts = set(results.audit()["verdict"])
+            assert "holds" in verdicts and "violated" not in verdicts, f"The audit of {name} gave {verdicts}."
         for by in ["expected_regret", *RANKED_BY.get(name, [])]:
             ours, theirs = (results.leaderboard(by=by).set_index("learner") for results in played)
             for learner, row in ours.iterrows():

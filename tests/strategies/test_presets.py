@@ -13,7 +13,7 @@ from tests.strategies.field import sequence
 SHORT = {
     "advice": {"horizons": [400]},
     "convex": {"horizons": [500]},
-    "exp_concave": {"horizons": [1000]},
+    "exp_concave": {"horizons": [2000]},
     "convex_bandit": {"horizons": [200], "repeats": 4},
     "tracking": {"horizons": [500], "regrets": ["tracking_regret_m5"]},
     "dynamic": {"horizons": [200]},

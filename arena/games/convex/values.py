@@ -14,28 +14,29 @@ from arena.strategy.domain import largest_norm
 def lower_bound(game: Constants, horizon: int) -> float | None:
     """An expected regret that some adversary forces on every learner, or None if none is known."""
     bounds = {"linear": _linear, "hinge": _hinge, "quadratic": _quadratic, "square": _square}
-    return bounds[game.loss](game, horizon) or None if game.loss in bounds else None
+    return (bounds[game.loss](game, horizon) or None) if game.loss in bounds else None
 
 
 def minimax(game: Constants, horizon: int) -> float | None:
     """The lower bound, in the games with full information in which some learner is known to attain it."""
+    return lower_bound(game, horizon) if _is_attained(game, horizon) else None
+
+
+def _is_attained(game: Constants, horizon: int) -> bool:
     domain, (low, high) = game.domain, game.feature_range
-    free = _room(game, 1) == game.feature_bound  # any x up to the norm's bound is legal
-    cube = math.isclose(max(-low, high), _entry_bound(game)) or max(-low, high) < _entry_bound(game)
+    free = _room(game, 1) == game.feature_bound  # only the norm limits x
+    cube = max(-low, high) <= _entry_bound(game) * (1 + 1e-12)  # only the entries' range does
     if game.loss == "quadratic":
-        fits = domain.name != "simplex" and domain.middle == 0 and game.feature_bound <= domain.radius
-        exact = free and fits and horizon <= values.SQUARE_LOSS_COMPUTED
-    elif game.loss != "linear":
-        exact = False
-    elif domain.name == "simplex":  # the experts game
-        exact = (cube or (free and game.dimension == 2)) and bool(
-            values.experts_minimax(game.dimension, horizon)
-        )
-    elif domain.name == "box":  # a game of two experts in each coordinate
-        exact = cube and low == -high or (free and game.dimension == 1)
-    else:
-        exact = free
-    return lower_bound(game, horizon) if exact else None
+        holds_every_x = domain.name != "simplex" and game.feature_bound <= domain.radius
+        return free and holds_every_x and horizon <= values.SQUARE_LOSS_COMPUTED
+    if game.loss != "linear":
+        return False
+    if domain.name == "simplex":  # the experts game
+        solved = values.experts_minimax(game.dimension, horizon) is not None
+        return solved and (cube or (free and game.dimension == 2))
+    if domain.name == "box":  # a game of two experts in each coordinate
+        return (cube and low == -high) or (free and game.dimension == 1)
+    return free
 
 
 def _entry_bound(game: Constants) -> float:

@@ -3,7 +3,6 @@ import pytest
 from arena_strategies.convex.learners.gradient_descent import GradientDescent
 
 import arena
-from arena.tournament.presets import find_tournament
 from tests.games.convex.references import DOMAINS, LOSSES, tournament
 
 
@@ -30,16 +29,6 @@ def test_no_learner_breaks_its_guarantee(tmp_path, loss, domain):
     verdicts = results.guarantees["verdict"]
     assert set(verdicts) <= {"holds", "not_applicable"}
     assert (verdicts == "holds").sum() >= 20
-
-
-@pytest.mark.parametrize("name", ["convex", "exp_concave", "convex_bandit", "dynamic"])
-def test_a_shortened_preset_finishes_within_its_guarantees(tmp_path, name):
-    preset = find_tournament(name).model_copy(update={"horizons": [200], "repeats": 1})
-    results = arena.run(preset, tmp_path, workers=0, progress=False, compile=False)
-    assert set(results.matches["status"]) == {"ok"}
-    verdicts = set(results.audit()["verdict"])
-    assert "holds" in verdicts
-    assert "violated" not in verdicts
 
 
 def test_the_audit_would_notice(tmp_path):
