@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from arena.analysis.attendance import Attendance, Floats
-from arena.analysis.intervals import CONFIDENCE, ROUNDING, margin, summarise
+from arena.analysis.intervals import CONFIDENCE, margin, paired_difference, summarise
 from arena.analysis.leaderboard import check_regret
 from arena.analysis.wording import plural, quoted
 from arena.errors import InputError, did_you_mean
@@ -57,7 +57,7 @@ def compare(
         raise InputError(f'both learners are "{first}". Name two different ones.')
     values = attendance.values(by, horizon)[sides]
     ours, theirs = np.where(np.isnan(values).any(axis=0), np.nan, values)
-    gaps = summarise(_difference(ours, theirs))
+    gaps = summarise(paired_difference(ours, theirs))
     half = margin(gaps, int((gaps.error > 0).sum()))
     low, high = gaps.mean - half, gaps.mean + half
     frame = pd.DataFrame(
@@ -100,14 +100,9 @@ def _position(label: str, learners: list[str]) -> int:
     return learners.index(label)
 
 
-def _difference(ours: Floats, theirs: Floats) -> Floats:
-    """Two forms of one algorithm may differ by rounding in every repeat alike. That is no win."""
-    return np.where(np.isclose(ours, theirs, rtol=ROUNDING, atol=0), 0.0, ours - theirs)
-
-
 def _worst_cases(ours: Floats, theirs: Floats, first: str, second: str) -> dict[str, float | str]:
     """max_j a_j − max_k b_k is max_j min_k (a_j − b_k), and each of those differences is paired."""
-    gaps = summarise(_difference(ours[:, None], theirs[None, :]))
+    gaps = summarise(paired_difference(ours[:, None], theirs[None, :]))
     half = margin(gaps, len(ours))
     low = float((gaps.mean - half).min(axis=1).max())
     high = float((gaps.mean + half).max(axis=0).min())

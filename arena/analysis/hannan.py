@@ -61,7 +61,7 @@ def hannan(matches: pd.DataFrame, curves: Iterable[pd.DataFrame], facts: "Facts"
         else:
             growth, count = found[pair]
             # Against a fixed sequence, only a bandit's expected regret depends on the engine's draws.
-            undrawn = kinds[pair] == "oblivious" and facts.game != "bandit"
+            undrawn = kinds[pair] == "oblivious" and not facts.shows_draw
             weak_known, strong_known = _known(growth, count, uses_rng[pair], undrawn)
             verdict = _decide(growth, setting, weak_known, strong_known)
             limits = (growth.exponent_low, growth.exponent_high) if weak_known else (np.nan, np.nan)

@@ -32,6 +32,11 @@ def summarise(values: Floats) -> Means:
     return Means(mean, np.where(error <= ROUNDING * np.abs(mean), 0.0, error), count)
 
 
+def paired_difference(ours: Floats, theirs: Floats) -> Floats:
+    """Two forms of one algorithm may differ by rounding in every repeat alike. That is no win."""
+    return np.where(np.isclose(ours, theirs, rtol=ROUNDING, atol=0), 0.0, ours - theirs)
+
+
 def margin(means: Means, looks: Counts | int = 1) -> Floats:
     """Student's half-width, widened by Bonferroni's rule to hold for ``looks`` means at once."""
     if not (means.error > 0).any():

@@ -8,6 +8,7 @@ import pandas as pd
 from arena.analysis.attendance import Attendance, Counts, Flags, Floats
 from arena.analysis.hannan import about_attacks
 from arena.analysis.intervals import CONFIDENCE, ROUNDING, Means, interval_of_maximum, summarise
+from arena.analysis.ranks import ranks
 from arena.analysis.rule import CONSISTENT, INCONCLUSIVE, INCONSISTENT
 from arena.analysis.wording import kinds_faced, listed, quoted
 from arena.errors import InputError, did_you_mean
@@ -51,8 +52,10 @@ def leaderboard(
     minimax = _known(facts.minimax.get(horizon) if external else None) * facts.scale
     names = np.array([*attendance.adversaries, None], dtype=object)
     kinds = np.array(attendance.kinds, dtype=str)
+    lower_bound = _known(facts.lower_bounds.get(horizon) if external else None) * facts.scale
+    ranking = ranks(_repeated_if_exact(values, attendance, facts, by), 2 * attendance.failures + unplayed)
     columns = {
-        "rank": _ranks(worst, attendance.failures, unplayed),
+        "rank": ranking.rank,
         "learner": pd.array(attendance.learners, dtype="str"),
         "worst_case_regret": worst,
         "ci_low": np.where(deterministic, np.nan, low),
@@ -66,11 +69,18 @@ def leaderboard(
         "tuned_per_horizon": attendance.ever("learner_uses_horizon").any(axis=1),
         **{f"worst_{kind}": _largest(means.mean[:, kinds == kind]) for kind in KINDS},
         "bound": bounds,
-        "lower_bound": _known(facts.lower_bounds.get(horizon) if external else None) * facts.scale,
+        "lower_bound": lower_bound,
         "minimax_ratio": worst / (minimax or np.nan),
     }
     extras, about_extras = _game_columns(attendance, means, facts)
-    frame = pd.DataFrame(columns | extras).sort_values(["rank", "learner"], ignore_index=True)
+    bracket = {
+        "rank_low": ranking.low,
+        "rank_high": ranking.high,
+        "bound_ratio": worst / np.where(bounds > 0, bounds, np.nan),
+        "too_low": worst < lower_bound * (1 - ROUNDING),
+        "attacked": external and bool(facts.attacks),
+    }
+    frame = pd.DataFrame(columns | extras | bracket).sort_values(["rank", "learner"], ignore_index=True)
 
     method = _method(by, attendance, intervals=bool(frame["ci_low"].notna().any()))
     notes = [method, *about_bounds, kinds_faced(attendance.kinds), *attendance.notes, *about_extras]
@@ -137,13 +147,15 @@ def _worst(means: Floats, attendance: Attendance) -> Counts:
     return np.asarray(by_label[np.column_stack([attains, np.ones(len(means), bool)]).argmax(axis=1)])
 
 
-def _ranks(worst: Floats, failures: Counts, unplayed: Flags) -> Counts:
-    """Learners that are level but for rounding share a rank."""
-    ordered = np.sort(worst)
-    steps = ordered[1:][~np.isclose(ordered[1:], ordered[:-1], rtol=ROUNDING, atol=0)]
-    keys = np.column_stack([failures, unplayed, np.searchsorted(steps, worst, side="right")])
-    _, level, sizes = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
-    return np.asarray((np.cumsum(sizes) - sizes + 1)[level])
+def _repeated_if_exact(values: Floats, attendance: Attendance, facts: "Facts", by: str) -> Floats:
+    """A lone repeat in which chance had no part is given twice, so that it shows no spread."""
+    if attendance.repeats > 1:
+        return values
+    drawn = ~np.isclose(attendance.values("regret"), attendance.values("expected_regret"), ROUNDING, 0)
+    # The engine's draws move an expected regret only through a side that is told of them.
+    seen = (np.array(attendance.kinds) != "oblivious") | facts.shows_draw | (by == "regret")
+    by_chance = attendance.ever("uses_rng")[..., None] | (drawn & seen[:, None])
+    return np.concatenate([values, np.where(by_chance, np.nan, values)], axis=-1)
 
 
 def _overall(

@@ -82,6 +82,7 @@ class ExpertsRules(_FiniteRules):
 
 
 class BanditRules(_FiniteRules):
+    shows_draw = True
     default_actions = 2  # with more, the Hannan check needs far longer matches
 
     def envelope(self) -> tuple[float, float]:

@@ -106,6 +106,8 @@ class Rules(BaseModel, ABC):
 
     #: Keys of a learner's entry that the game reads, with their defaults.
     entry_keys: ClassVar[Mapping[str, Any]] = {}
+    #: Whether what a learner is shown depends on the action that the engine drew for it.
+    shows_draw: ClassVar[bool] = False
 
     name: str
 

@@ -4,6 +4,7 @@ from html import escape
 
 import pandas as pd
 
+from arena.report.standings import rank_ranges
 from arena.report.text_values import label, plain
 from arena.store.manifest import Manifest
 
@@ -26,9 +27,9 @@ def display(manifest: Manifest, location: str, summary: str, board: pd.DataFrame
 
 def _table(board: pd.DataFrame) -> str:
     columns = ["rank", "learner", "worst_case_regret", "ci_low", "ci_high", *board.attrs["game_columns"]]
-    columns += ["worst_adversary", "weak_hannan", "strong_hannan"]
-    columns += [name for name in ("failures", "incomplete") if board[name].any()]
-    shown = board[columns].head(_MOST_ROWS).dropna(axis=1, how="all")
+    columns += ["bound", "worst_adversary", "weak_hannan", "strong_hannan"]
+    columns += [name for name in ("failures", "incomplete", "too_low") if board[name].any()]
+    shown = board[columns].assign(rank=rank_ranges(board)).head(_MOST_ROWS).dropna(axis=1, how="all")
     for name in shown.columns.intersection(["learner", "worst_adversary"]):
         shown[name] = shown[name].fillna("").map(label)
     return shown.to_html(index=False, na_rep="", float_format="{:,.6g}".format, border=0)

@@ -151,7 +151,7 @@ def _stronger(source: Source, links: Mapping[str, str]) -> Iterator[tuple[str, s
         board = source.results.leaderboard(by=regret)
         if board["worst_case_regret"].notna().any():
             ranking = leaderboard_table(board, links, MOST_LEARNERS)
-            first = quoted(board.loc[board["rank"] == 1, "learner"])
+            first = quoted(board.loc[board["rank_low"] == 1, "learner"])
             yield regret, first, ranking, _heat_map(source, board, links, regret)
 
 

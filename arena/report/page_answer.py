@@ -11,7 +11,6 @@ from arena.report.standings import GAME_DIGITS, worst_case_words
 from arena.report.text_values import grouped
 
 _MOST_SENTENCES = 5  # in one kind of finding
-_MOST_COMPARED = 4_000_000  # comparing two worst cases takes a cell for each repeat and two adversaries
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ def headline(source: Source, board: pd.DataFrame) -> list[str]:
     size = worst_case_words(board)[0]
     who = quoted(first["learner"])
     settled = not (source.attendance.unplayed.any() or first["incomplete"].any())
-    doubt = _doubt(source, board)
+    doubts = list(_doubts(source, board))
     if len(board) == 1:
         verb = "has"
     elif best["failures"]:
@@ -43,13 +42,13 @@ def headline(source: Source, board: pd.DataFrame) -> list[str]:
     elif len(first) > 1:
         verb = "tie for first place, with" if settled else "lead so far, with"
     else:
-        verb = "leads so far, with" if not settled else "comes first, with" if doubt else "wins, with"
+        verb = "leads so far, with" if not settled else "comes first, with" if doubts else "wins, with"
     against = f', against "{best["worst_adversary"]}"' if len(first) == 1 else ""
     return [
         f"{who} {verb} a worst-case regret of {size}.",
         f"That is {'its' if len(first) == 1 else 'the'} mean expected regret at round {horizon:,}{against}.",
         *_runner_up(board),
-        *([doubt] if doubt else []),
+        *doubts,
         *(_scores(board) if len(source.facts.adversaries) == 1 else ()),
     ]
 
@@ -110,32 +109,24 @@ def _first_few(sentences: dict[tuple[str, ...], str]) -> list[str]:
     return [*list(sentences.values())[:_MOST_SENTENCES], *([f"Also {quoted(rest)}."] if rest else [])]
 
 
-def _has_runner_up(board: pd.DataFrame) -> bool:
-    if len(board) < 2:
-        return False
-    second = board.iloc[1]
-    return bool(second["rank"] > 1 and not second["failures"] and pd.notna(second["worst_case_regret"]))
-
-
 def _runner_up(board: pd.DataFrame) -> Iterator[str]:
-    if _has_runner_up(board):
-        yield f'Next is "{board["learner"].iloc[1]}", with {worst_case_words(board)[1]}.'
+    for second in board.iloc[1:2].to_dict("records"):
+        if second["rank"] > 1 and not second["failures"] and pd.notna(second["worst_case_regret"]):
+            yield f'Next is "{second["learner"]}", with {worst_case_words(board)[1]}.'
 
 
-def _doubt(source: Source, board: pd.DataFrame) -> str | None:
-    """Why the lead over the runner-up may be chance, if it may."""
-    if not _has_runner_up(board):
-        return None
-    if len(source.facts.adversaries) ** 2 * source.facts.repeats > _MOST_COMPARED:
-        return "In Python, .compare() tests whether that gap is chance."
-    paired = source.results.compare(*board["learner"].head(2)).attrs.get("worst_case")
-    if not paired:
-        return "Some results are missing, so the two are not compared."
-    if pd.isna(paired["ci_low"]):
-        return (
-            "One repeat cannot say whether that gap is chance." if source.matches["uses_rng"].any() else None
+def _doubts(source: Source, board: pd.DataFrame) -> Iterator[str]:
+    """Why the first place may not be deserved."""
+    rivals = board.loc[(board["rank_low"] == 1) & (board["rank"] > 1), "learner"]
+    if len(rivals) and source.facts.repeats == 1:
+        yield "One repeat cannot say whether that gap is chance."
+    elif len(rivals):
+        yield f"In these repeats {quoted(rivals)} cannot be told apart from first place."
+    if board["too_low"].iloc[0]:
+        yield (
+            f"Its true worst case is at least {grouped(board['lower_bound'].iloc[0], 3)}, "
+            "which some adversary forces on every learner."
         )
-    return None if paired["ci_high"] < 0 else "The two cannot be told apart in these repeats."
 
 
 def _scores(board: pd.DataFrame) -> Iterator[str]:

@@ -10,7 +10,7 @@ from arena.report.page_charts import Chart, average_chart, regret_chart
 from arena.report.page_failures import replay_line
 from arena.report.page_tables import Table, pairs_table
 from arena.report.source import Curve, Source
-from arena.report.standings import status, worst_case_words
+from arena.report.standings import rank_ranges, statuses, worst_case_words
 from arena.report.text_values import MISSING, label
 
 _PAIR = ["learner", "adversary"]
@@ -20,7 +20,7 @@ _PAIR = ["learner", "adversary"]
 class Section:
     anchor: str
     name: str
-    rank: int
+    rank: str
     gist: str
     #: What went wrong, in a word or two each.
     flags: list[str]
@@ -49,6 +49,7 @@ def sections(
     tables = dict(iter(pairs.groupby("learner")))
     entries = {entry.label: entry for entry in source.results.manifest.learners}
     sizes = dict(zip(board["learner"], worst_case_words(board), strict=True))
+    board = board.assign(rank=rank_ranges(board), status=statuses(board))
     for row in board[board["learner"].isin(list(links))].to_dict("records"):
         learner, size = row["learner"], sizes[row["learner"]]
         charts = []
@@ -56,7 +57,7 @@ def sections(
             charts = [regret_chart(regrets[learner], row["bound"]), average_chart(averages[learner])]
         verdicts = set(tables[learner]["verdict"])
         flags = [
-            status(row["failures"], row["incomplete"]),
+            row["status"],
             "inconsistent" * (row["strong_hannan"] == "inconsistent"),
             "guarantee violated" * ("violated" in verdicts),
             "guarantee error" * ("error" in verdicts),

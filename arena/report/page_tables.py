@@ -7,7 +7,17 @@ import numpy as np
 import pandas as pd
 
 from arena.report.heat import Heat
-from arena.report.standings import GAME_DIGITS, NO_SPREAD, board_notes, given_once, intervals, status
+from arena.report.standings import (
+    GAME_DIGITS,
+    NO_SPREAD,
+    board_notes,
+    bound_shares,
+    given_once,
+    intervals,
+    rank_cells,
+    statuses,
+    worst_heading,
+)
 from arena.report.text_values import MISSING, digits_to_tell_apart, label, number, numbers
 from arena.strategy.base import KINDS
 
@@ -48,19 +58,21 @@ def leaderboard_table(board: pd.DataFrame, links: Mapping[str, str], most: int) 
         notes.insert(0, f'These are the first {most:,} of {len(board):,}. "arena leaderboard" gives all.')
     own, board = [name for name in board.attrs["game_columns"] if name not in given], board.head(most)
     digits = digits_to_tell_apart(board["worst_case_regret"])
-    ranks = board[["rank", "tuned_per_horizon"]].to_numpy()
-    gaps = board[["failures", "incomplete"]].to_numpy()
+    ranks = zip(rank_cells(board), board["rank"], strict=True)
+    gravity = board["failures"] + board["incomplete"] / 2 + board["too_low"] / 4
+    gaps = zip(statuses(board), gravity, strict=True)
     ranges = zip(intervals(board, digits), board["ci_high"] - board["ci_low"], strict=False)
     kinds = _filled((kind.replace("_", "-"), _figures(board[f"worst_{kind}"], digits)) for kind in KINDS)
     scores = [(label(name), _figures(board[name], GAME_DIGITS)) for name in own]
     columns = [
         ("learner", _labels(board["learner"], links)),
-        ("rank", [Cell(f"{rank}{'*' * tuned}", "number", rank) for rank, tuned in ranks]),
-        ("worst case", _figures(board["worst_case_regret"], digits)),
+        ("rank", [Cell(text, "number", rank) for text, rank in ranks]),
+        (worst_heading(board), _figures(board["worst_case_regret"], digits)),
         ("95% interval", [_figure(text, 0 if text == NO_SPREAD else width) for text, width in ranges]),
-        ("status", [Cell(status(*gap), "bad" if gap[0] else "", gap[0] + gap[1] / 2) for gap in gaps]),
+        ("status", [Cell(text, "bad" if order >= 1 else "", order) for text, order in gaps]),
         *scores[:1],
         ("bound", _figures(board["bound"])),
+        ("reached", list(map(_figure, bound_shares(board), board["bound_ratio"]))),
         (
             "worst adversary",
             [] if "worst_adversary" in given else _labels(board["worst_adversary"].fillna(MISSING)),

@@ -24,7 +24,7 @@ from arena.report.canvas import (
 from arena.report.heat import Heat
 from arena.report.scales import COLOURS, Scale, spread_out, tick_text
 from arena.report.source import Labels, Source
-from arena.report.standings import status, worst_case_words
+from arena.report.standings import statuses, worst_case_words
 
 if TYPE_CHECKING:
     from arena.results import Results
@@ -155,10 +155,11 @@ def worst_cases(
 def _remarks(board: pd.DataFrame, source: Source) -> list[str]:
     theirs = short_labels(source.facts.adversaries)
     remarks = []
-    for size, row in zip(worst_case_words(board), board.to_dict("records"), strict=True):
+    for size, gap, row in zip(
+        worst_case_words(board), statuses(board), board.to_dict("records"), strict=True
+    ):
         said = "no result"
         if pd.notna(row["worst_case_regret"]):
             said = size + (f" vs {theirs[row['worst_adversary']]}" if len(theirs) > 1 else "")
-        gap = status(row["failures"], row["incomplete"])
         remarks.append(f"{said} ({gap})" if gap else said)
     return remarks

@@ -15,8 +15,37 @@ NO_SPREAD = "no spread"
 _LONG_LABEL = 30
 
 
-def status(failures: int, incomplete: bool) -> str:
-    return f"failed {failures:,}" if failures else "incomplete" if incomplete else ""
+def statuses(board: pd.DataFrame) -> list[str]:
+    """For each learner, why its worst case cannot be taken at face value; or nothing."""
+    rows = board[["failures", "incomplete", "too_low"]].to_numpy()
+    return [
+        f"failed {failures:,}" if failures else "incomplete" if incomplete else "too low" if too_low else ""
+        for failures, incomplete, too_low in rows
+    ]
+
+
+def rank_ranges(board: pd.DataFrame) -> list[str]:
+    """The ranks that the data allow each learner, as ``2`` or ``2-4``."""
+    return [
+        f"{low}-{high}" if low < high else f"{low}"
+        for low, high in board[["rank_low", "rank_high"]].to_numpy()
+    ]
+
+
+def rank_cells(board: pd.DataFrame) -> list[str]:
+    """The mark of a tuned learner goes on its rank, because on a label it could make two look alike."""
+    return [
+        text + "*" * tuned for text, tuned in zip(rank_ranges(board), board["tuned_per_horizon"], strict=True)
+    ]
+
+
+def worst_heading(board: pd.DataFrame) -> str:
+    """A maximum over a roster is called a worst case only if an attack has searched for more."""
+    return "worst case" if board["attacked"].any() else "worst entered"
+
+
+def bound_shares(board: pd.DataFrame) -> list[str]:
+    return [MISSING if np.isnan(ratio) else f"{ratio:z.1%}" for ratio in board["bound_ratio"]]
 
 
 def worst_case_words(board: pd.DataFrame) -> list[str]:
@@ -70,10 +99,21 @@ def board_notes(board: pd.DataFrame) -> list[str]:
 
 
 def _legend(board: pd.DataFrame) -> Iterator[str]:
+    if not board["attacked"].any():
+        yield (
+            "Worst entered: no attack searched for a worse adversary, so the true worst cases and their "
+            'order may differ. "arena run --attack" searches, for external regret in the experts and bandit '
+            "games."
+        )
+    if (board["rank_low"] < board["rank_high"]).any():
+        yield "A range of ranks holds all that the repeats allow, by a paired test at 95%."
     if board["tuned_per_horizon"].any():
         yield "A * marks a learner tuned per horizon: it read the number of rounds."
     if board["bound"].notna().any():
-        yield "Bound: what the learner's own theorem promises against these adversaries."
+        yield (
+            "Bound: what the learner's own theorem promises against these adversaries. "
+            "The nearer the regret found comes to it, the less is left to find."
+        )
     above = board["worst_case_regret"] > board["bound"] + 1e-9 * board["bound"].abs()
     if above.any():
         learners = quoted(board.loc[above, "learner"])
@@ -82,6 +122,8 @@ def _legend(board: pd.DataFrame) -> Iterator[str]:
         yield (
             f"Lower bound: {number(board['lower_bound'].max())}. Some adversary, perhaps not entered here, "
             "forces that on every learner."
+            + ' So one marked "too low" has a worse case.'
+            * bool(board["too_low"].any())
         )
     if board["minimax_ratio"].notna().any():
         yield "Ratio: the worst case over the minimax value, the least that any learner can guarantee."

@@ -5,7 +5,16 @@ from collections.abc import Iterator
 import pandas as pd
 from rich.console import RenderableType
 
-from arena.report.standings import GAME_DIGITS, board_notes, given_once, intervals, status
+from arena.report.standings import (
+    GAME_DIGITS,
+    board_notes,
+    bound_shares,
+    given_once,
+    intervals,
+    rank_cells,
+    statuses,
+    worst_heading,
+)
 from arena.report.text_layout import Column, notes, panels
 from arena.report.text_values import MISSING, digits_to_tell_apart, label, numbers
 from arena.strategy.base import KINDS
@@ -13,21 +22,19 @@ from arena.strategy.base import KINDS
 
 def leaderboard_text(board: pd.DataFrame, page: int, *, by_kind: bool = False) -> Iterator[RenderableType]:
     """``by_kind`` adds the worst case within each kind of adversary."""
-    # The mark goes on the rank, because on a label it could make two look alike.
-    ranks = [f"{rank}{'*' * tuned}" for rank, tuned in board[["rank", "tuned_per_horizon"]].to_numpy()]
-    keys = [Column("#", ranks, "words"), _labels("learner", board["learner"])]
+    keys = [Column("#", rank_cells(board), "words"), _labels("learner", board["learner"])]
     digits = digits_to_tell_apart(board["worst_case_regret"])
     kinds = [_numbers(kind.replace("_", "-"), board[f"worst_{kind}"], digits) for kind in KINDS]
     given = given_once(board)
     own = [name for name in board.attrs["game_columns"] if name not in given]
     groups = [
         [
-            _numbers("worst case", board["worst_case_regret"], digits),
+            _numbers(worst_heading(board), board["worst_case_regret"], digits),
             Column("95% interval", intervals(board, digits)),
         ],
-        [Column("status", [status(*row) for row in board[["failures", "incomplete"]].to_numpy()], "words")],
+        [Column("status", statuses(board), "words")],
         *([_numbers(label(name), board[name], GAME_DIGITS)] for name in own),
-        [_numbers("bound", board["bound"])],
+        [_numbers("bound", board["bound"]), Column("reached", bound_shares(board))],
         [] if "worst_adversary" in given else [_labels("worst adversary", board["worst_adversary"])],
         [Column(f"{side} Hannan", list(board[f"{side}_hannan"]), "verdicts") for side in ("weak", "strong")],
         [_numbers("ratio", board["minimax_ratio"])],

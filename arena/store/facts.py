@@ -25,6 +25,8 @@ class Facts:
     scale: float = 1.0
     #: The most regret that one round can add.
     round_range: float = 1.0
+    #: Whether what a learner is shown depends on the action that the engine drew for it.
+    shows_draw: bool = False
     #: ``(c, e)``: regret below ``c * T**e * round_range`` never convicts in the Hannan check.
     envelope: tuple[float, float]
     #: By horizon: a regret that some adversary forces on every learner, and the game's exact value.

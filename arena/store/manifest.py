@@ -102,6 +102,8 @@ def read_manifest(location: Location) -> Manifest | None:
         raise InputError(f"{location}: its {MANIFEST} is not Arena's, or is damaged. Choose another folder.")
     if stored.get("format") == 1:
         stored["game_id"] = digest([stored.get("game"), stored.get("seed")])
+        if isinstance(facts := stored.get("facts"), dict):
+            facts["shows_draw"] = facts.get("game") == "bandit"
     elif stored.get("format") != FORMAT:
         raise InputError(
             f"{location} holds results in format {stored.get('format')}, and Arena {__version__} knows only "

@@ -49,6 +49,7 @@ def facts_of(plan: "Plan") -> Facts:
         actions=rules.view(max(plan.horizons)).actions,
         scale=rules.scale,
         round_range=rules.round_range,
+        shows_draw=rules.partial_feedback,
         envelope=rules.envelope(),
         lower_bounds={horizon: rules.lower_bound(horizon) for horizon in plan.horizons},
         minimax={horizon: rules.minimax(horizon) for horizon in plan.horizons},

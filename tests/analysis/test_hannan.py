@@ -161,7 +161,7 @@ def test_few_repeats_decide_only_what_chance_cannot_touch(repeats):
     assert said(power(0.5), uses_rng=False) == (YES, YES)
     assert said(power(1), uses_rng=False) == (NO, NO)
     assert said(drawn, uses_rng=False) == (YES, MAYBE)
-    assert said(drawn, uses_rng=False, game="bandit") == (MAYBE, MAYBE)
+    assert said(drawn, uses_rng=False, shows_draw=True) == (MAYBE, MAYBE)
     assert said(drawn, uses_rng=False, kinds={"adversary": "adaptive"}) == (MAYBE, MAYBE)
     assert said(power(0.5), uses_rng=True) == (MAYBE, MAYBE)  # these may agree by luck
     assert "repeats = 8" in tables(ROOT, repeats=repeats).verdict().reason

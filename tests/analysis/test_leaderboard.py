@@ -230,3 +230,9 @@ def test_an_attacks_sequence_counts_in_the_worst_case_and_in_no_verdict():
     assert list(data.hannan()["adversary"]) == ["a"]
     assert data.board().loc["l", ["worst_adversary", "weak_hannan"]].tolist() == ["found", "consistent"]
     assert "in no verdict" in notes(data)
+
+
+def test_a_worst_case_below_the_lower_bound_is_too_low():
+    data = field(lower_bounds={65536: 15.0}, scale=2.0)
+    assert data.board()["too_low"].to_dict() == {"bob": True, "ann": False, "cat": False}
+    assert not field().board()["too_low"].any()

@@ -39,7 +39,7 @@ def against(learner):
 @pytest.mark.parametrize(
     ("learner", "status", "printed", "written"),
     [
-        ("hedge", 0, "worst case", "has a worst-case regret"),
+        ("hedge", 0, "worst entered", "has a worst-case regret"),
         ("boaster", 1, "The audit failed in 1 pair", "Guarantee violated"),
         ("faulty", 1, "ZeroDivisionError", "No match finished, so there is no ranking"),
     ],
@@ -61,7 +61,7 @@ def test_a_report_that_cannot_be_written_loses_no_result(run, tmp_path, capsys):
     capsys.readouterr()
     assert run(against("hedge")) == 1
     out, err = capsys.readouterr()
-    assert "worst case" in out
+    assert "worst entered" in out
     assert "the report was not written" in err.splitlines()[-1]
 
 

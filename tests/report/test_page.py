@@ -75,7 +75,7 @@ def test_its_tables_hold_the_frames_numbers(browser, pages, cup):
     for section, by in [("#leaderboard", "expected_regret"), ("#stronger", "swap_regret")]:
         shown, board = table(browser, section), cup.leaderboard(by=by).set_index("learner")
         assert list(shown.index) == list(board.index)
-        figures = pd.to_numeric(shown["worst case"], errors="coerce")
+        figures = pd.to_numeric(shown["worst entered"], errors="coerce")
         np.testing.assert_allclose(figures, board.worst_case_regret, rtol=0.005)
         assert list(shown["weak Hannan"]) == list(board.weak_hannan)
     assert "about external regret" in texts(browser, "#stronger")[0]
@@ -106,7 +106,7 @@ def test_a_curve_reads_true_against_its_axis(browser, pages, cup):
 def test_columns_sort_as_numbers_with_gaps_last(browser, pages, cup):
     visit(browser, pages["cup"])
     for descending in (False, True):
-        *figures, gap = sort(browser, "leaderboard", "worst case")["worst case"]
+        *figures, gap = sort(browser, "leaderboard", "worst entered")["worst entered"]
         assert gap == "-"
         assert (
             figures == sorted(figures, key=float, reverse=descending) != sorted(figures, reverse=descending)

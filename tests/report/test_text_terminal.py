@@ -28,10 +28,22 @@ def board_text(data, width=80, **options):
 def test_a_small_leaderboard_by_eye():
     pairs = {("hedge", "coins"): level(12.5), ("leader", "coins"): power(1)}
     assert board_text(tables(pairs, tuned=["hedge"], horizons=[1024, 16384])).splitlines()[:4] == [
-        "#   learner  worst case  worst adversary  weak Hannan   strong Hannan",
-        "─────────────────────────────────────────────────────────────────────",
-        "1*  hedge          12.5  coins            consistent    consistent",
-        "2   leader       8192.0  coins            inconsistent  inconsistent",
+        "#   learner  worst entered  worst adversary  weak Hannan   strong Hannan",
+        "────────────────────────────────────────────────────────────────────────",
+        "1*  hedge             12.5  coins            consistent    consistent",
+        "2   leader          8192.0  coins            inconsistent  inconsistent",
+    ]
+
+
+def test_the_rows_say_what_the_ranking_cannot_show():
+    pairs = {("ann", "x"): level(10, 3), ("bob", "x"): level(11, 3), ("cat", "x"): level(90)}
+    data = tables(pairs, lower_bounds={65536: 50.0}, attacks={"x": "attacks/losses.csv"})
+    heading, _, *rows = board_text(data).splitlines()[:5]
+    assert "worst case" in heading
+    assert [(row.split()[0], "too low" in row) for row in rows] == [
+        ("1-2", True),
+        ("1-2", True),
+        ("3", False),
     ]
 
 
