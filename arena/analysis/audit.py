@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from arena.analysis.audit_comparators import oblivious_matches
 from arena.analysis.audit_pooled import CLAIM, FALSE_ALARM_RATE, TEST, above, pooled_findings
+from arena.analysis.audit_statistics import CONFIDENCE
 from arena.analysis.wording import plural, quoted
 from arena.games.audit.rows import DELTAS, GUARANTEE_COLUMNS
 
@@ -13,10 +15,10 @@ if TYPE_CHECKING:
     from arena.store.facts import Facts
 
 _PAIR = ["learner", "adversary"]
-_PRECEDENCE = {"violated": 0, "error": 1, "holds": 2, "not_applicable": 3}
+_PRECEDENCE = {"violated": 0, "error": 1, "undecided": 2, "holds": 3, "not_applicable": 4}
 _CAVEATS = {
-    "expectation": "the bound is on the mean regret to each fixed choice. The worst case is against the best "
-    "in hindsight, and can be above a true bound.",
+    "expectation": "the bound is in expectation. A worst case can be above a true one by chance, or if the "
+    "adversary reacts to the play.",
     "high_probability": f"the bound holds with probability 1 − δ: the learner's own δ, or else {DELTAS[0]}.",
 }
 _COLUMNS = {
@@ -30,6 +32,7 @@ _COLUMNS = {
     "match_id": "str",
     "round": "Int64",
     "reason": "str",
+    "repeats_needed": "Int64",
 }
 
 
@@ -38,17 +41,20 @@ def audit(
 ) -> pd.DataFrame:
     """A verdict for every pair, or with ``each`` for every guarantee of every pair.
 
-    A pair's row shows its earliest violation, or else a bound that failed to run, or else its tightest.
+    A pair's row shows its earliest violation, or else a bound that failed to run, or else an undecided
+    one, or else its tightest.
     """
     finished = _finished(matches, facts)
     rows = _rows_of(finished, guarantees)
     pooled = rows["verdict"] == "pooled"
-    found, tests = rows[~pooled].assign(doubtful=False), 0
+    found, tests = rows[~pooled].assign(repeats_needed=np.nan, heading_for=None), 0
+    # A match that was checked, and yet has no verdict, has a solver's interval on both sides of the bound.
+    found.loc[(found["verdict"] == "not_applicable") & (found["checked_rounds"] > 0), "verdict"] = "undecided"
     if pooled.any():
         findings = pooled_findings(rows)
         found, tests = pd.concat([found, findings], ignore_index=True), len(findings)
     table = _with_every_pair(_presented(_decisive(found, CLAIM if each else _PAIR)), finished, facts)
-    table.attrs["notes"] = _notes(found, tests, facts, len(finished))
+    table.attrs["notes"] = _notes(table, tests, facts, len(finished))
     return table
 
 
@@ -89,7 +95,10 @@ def declared_bounds(
 def _finished(matches: pd.DataFrame, facts: "Facts") -> pd.DataFrame:
     planned = matches["learner"].isin(facts.learners) & matches["adversary"].isin(facts.adversaries)
     planned &= matches["horizon"].isin(facts.horizons) & (matches["repeat"] < facts.repeats)
-    keys = matches.loc[planned & (matches["status"] == "ok"), ["match_id", *_PAIR, "horizon", "repeat"]]
+    played = matches[planned & (matches["status"] == "ok")]
+    keys = played[["match_id", *_PAIR, "horizon", "repeat"]].assign(
+        oblivious=oblivious_matches(played, facts.adversary_kinds), uses_rng=played.get("uses_rng", True)
+    )
     return keys.astype(dict.fromkeys(["match_id", *_PAIR], "str"))
 
 
@@ -99,14 +108,21 @@ def _rows_of(finished: pd.DataFrame, guarantees: pd.DataFrame) -> pd.DataFrame:
     dtypes = {"text": "str", "int": "float64", "float": "float64", "bool": "object", "vector": "object"}
     types = dict.fromkeys(keys, "str") | {name: dtypes[kind] for name, kind in GUARANTEE_COLUMNS.items()}
     rows = finished.merge(guarantees.reindex(columns=list(types)).astype(types), on=keys)
+    # Rows stored without `reads_play` do not say what a path-dependent bound read, so it may be the play.
+    rows["reads_play"] = rows["reads_play"].where(rows["reads_play"].notna(), rows["path_dependent"])
     return rows.sort_values([*TEST, "repeat"], ignore_index=True)
 
 
 def _decisive(found: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     """For each value of ``keys``, the finding that decides its verdict, with the largest tightness."""
-    ranked = found.assign(precedence=found["verdict"].map(_PRECEDENCE)).sort_values(
-        ["precedence", "round", "doubtful", "tightness"], ascending=[True, True, False, False], kind="stable"
-    )
+    # More repeats decide a pair as soon as one guarantee is violated, or else once the slowest holds.
+    refutable = found["heading_for"] == "violated"
+    ranked = found.assign(
+        precedence=found["verdict"].map(_PRECEDENCE),
+        soonest=found["repeats_needed"].where(refutable),
+        slowest=-found["repeats_needed"].fillna(np.inf),
+        loosest=-found["tightness"],
+    ).sort_values(["precedence", "round", "soonest", "slowest", "loosest"], kind="stable")
     ranked["tightness"] = ranked.groupby(keys, dropna=False)["tightness"].transform("max")
     return ranked.drop_duplicates(keys).sort_values(CLAIM)
 
@@ -136,19 +152,18 @@ def _with_every_pair(table: pd.DataFrame, finished: pd.DataFrame, facts: "Facts"
     return table
 
 
-def _notes(found: pd.DataFrame, tests: int, facts: "Facts", finished: int) -> list[str]:
+def _notes(table: pd.DataFrame, tests: int, facts: "Facts", finished: int) -> list[str]:
     notes = [
         "Tightness is the largest regret / bound. A bound that holds was not broken here; that is no proof."
     ]
     if tests:
         notes.append(
             f"{plural(tests, 'test')} across repeats, with a chance of at most {FALSE_ALARM_RATE:.0%} "
-            "of any false alarm in the whole tournament."
+            f"of any false alarm in the whole tournament. There, holds means {CONFIDENCE:.0%} confidence "
+            "that regret is within the bound, unless some kind of run is too rare to have been seen."
         )
-    if doubtful := len(found.loc[found["doubtful"].astype(bool), _PAIR].drop_duplicates()):
-        notes.append(
-            f"In {plural(doubtful, 'pair')}, regret is above a bound but within chance. Add repeats."
-        )
+    if undecided := len(table.loc[table["verdict"] == "undecided", _PAIR].drop_duplicates()):
+        notes.append(f"In {plural(undecided, 'pair')}, the results neither refute a bound nor support it.")
     planned = len(facts.learners) * len(facts.adversaries) * len(facts.horizons) * facts.repeats
     if finished < planned:
         notes.append(f"Only finished matches are audited: {finished:,} of {planned:,}.")

@@ -241,9 +241,12 @@ class _Suite:
                 )
                 return self._failed(name, case, replace(trace, error=error))
         held = sum(row["verdict"] == "holds" and row["kind"] == "pathwise" for _, _, row in rows)
+        undecided = "is undecided: it needs a tournament's repeats and `arena audit`"
+        pooled = any(row["verdict"] == "pooled" for _, _, row in rows)
         if not held:
-            return Finding(name, "skipped", "it has no pathwise guarantee that applies here")
-        return Finding(name, "passed", "in the matches above")
+            why = f"its guarantee {undecided}" if pooled else "it has no guarantee that applies here"
+            return Finding(name, "skipped", why)
+        return Finding(name, "passed", "in the matches above" + f"; the rest {undecided}" * pooled)
 
     def speed(self) -> Finding:
         finished = [trace for _, trace in self.played if trace.status in ("ok", "cut")]

@@ -171,14 +171,18 @@ def _audited(
         table.assign(match_id=table["repeat"].astype(str), **pair) for table in (matches, pd.DataFrame(rows))
     )
     facts = replace(facts_of(plan), learners=["learner"], adversaries=["sequence"], repeats=repeats)
+    facts = replace(facts, adversary_kinds={"sequence": "oblivious"})
     verdict = audit(matches, guarantees, facts).iloc[0]
     if verdict["verdict"] == "violated":
         what = verdict["reason"][0].lower() + verdict["reason"][1:]
         reason = f"In round {verdict['round']:,}, {what} The guarantee is {verdict['guarantee']}."
         return Evidence(reason, winner, int(verdict["match_id"]))
     if verdict["verdict"] != "error" and isinstance(verdict["reason"], str):
-        subject = "The guarantee was not tested. " if verdict["verdict"] != "holds" else ""
-        notes.append(subject + verdict["reason"])
+        subjects = {
+            "not_applicable": "The guarantee was not tested. ",
+            "undecided": "The guarantee is undecided. ",
+        }
+        notes.append(subjects.get(verdict["verdict"], "") + verdict["reason"])
     return None
 
 

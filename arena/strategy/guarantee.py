@@ -61,8 +61,9 @@ class Guarantee:
         bound: Gives the bound for each of ``run.t``, in NumPy; NaN where the theorem says nothing.
             A ``(rounds, actions)`` array bounds the regret to each action separately.
         kind: ``pathwise`` bounds ``expected_regret`` in every match. ``expectation`` bounds the
-            mean regret to each fixed action. ``high_probability`` bounds the drawn regret at any
-            one round, chosen beforehand, with probability ``1 − run.delta``.
+            mean regret to each fixed action, over the learner's draws and for each seed of the
+            adversary. ``high_probability`` bounds the drawn regret at any one round, chosen
+            beforehand, with probability ``1 − run.delta``.
         regret: The regret that it bounds.
         against: The strongest kind of adversary that it covers.
         when: Whether it holds at every round or only at the horizon.

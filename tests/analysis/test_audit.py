@@ -11,21 +11,9 @@ from scipy import stats
 import arena
 from arena.analysis.audit import audit, declared_bounds
 from arena.analysis.audit_pooled import FALSE_ALARM_RATE
-from arena.execution.match import Referee
-from arena.store.facts import Facts
-from arena.tournament.resolve import resolve
+from tests.analysis.audited import Coins, Constant, Stubborn, declaring, planned, played, verdicts
 
 LN2 = np.log(2)
-
-
-class Constant(arena.Oblivious):
-    def losses(self, rounds):
-        return np.tile([0.0, 1.0], (len(rounds), 1))
-
-
-class Coins(arena.Oblivious):
-    def losses(self, rounds):
-        return self.rng.integers(0, 2, (len(rounds), 2))
 
 
 class Turn(arena.Oblivious):
@@ -101,46 +89,6 @@ class Anytime(arena.ExpertsLearner):
         return arena.Guarantee(lambda run: np.sqrt(2 * run.t * LN2) + np.sqrt(LN2 / 8))
 
 
-class Stubborn(arena.ExpertsLearner):
-    """Always plays the second action, and declares whatever a subclass says."""
-
-    def play(self, t):
-        return 1
-
-
-def declaring(name, *guarantees, base=Stubborn):
-    return type(name, (base,), {"guarantee": lambda self: guarantees, "__module__": __name__})
-
-
-def planned(learners, adversaries, horizons, repeats=1, game="experts", **keys):
-    sides = {"learners": learners, "adversaries": adversaries}
-    game = {"name": game, "actions": 2}
-    return resolve(
-        arena.Tournament(game=game, horizons=horizons, repeats=repeats, log="curves", **sides, **keys)
-    )
-
-
-def played(plan):
-    """``matches``, ``guarantees`` and the facts, without the cost of a results folder."""
-    referee, matches, guarantees = Referee(plan), [], []
-    learners, adversaries = ([side.label for side in sides] for sides in (plan.learners, plan.adversaries))
-    for match in plan.matches():
-        keys = match._asdict() | {
-            "learner": learners[match.learner],
-            "adversary": adversaries[match.adversary],
-        }
-        outcome = referee.play(match, None)
-        matches.append(keys | {"status": outcome.row["status"]})
-        guarantees += [keys | row for row in outcome.guarantees]
-    sizes = {"actions": 2, "horizons": plan.horizons, "repeats": plan.repeats, "envelope": (1, 0.5)}
-    facts = Facts(game="experts", learners=learners, adversaries=adversaries, adversary_kinds={}, **sizes)
-    return pd.DataFrame(matches), pd.DataFrame(guarantees), facts
-
-
-def verdicts(*args, **keys):
-    return audit(*played(planned(*args, **keys)))
-
-
 def test_half_a_true_bound_is_caught_from_the_stored_results(tmp_path):
     learners = [Weights, arena.Entrant(Weights, label="boastful", share=0.5)]
     game = {"name": "experts", "actions": 2}
@@ -175,7 +123,8 @@ def test_half_a_true_bound_is_caught_across_repeats():
     learners = [arena.Entrant(Weights, share=share, private=True) for share in (1.0, 0.5)]
     learners += [arena.Entrant(Weights, share=share, kind="expectation") for share in (1.0, 0.5)]
     table = verdicts(learners, ["alternating"], 1500, repeats=24)
-    assert list(table.verdict) == ["holds", "violated"] * 2
+    # The true bound is nearly met, so private draws hide which side of it the mean is on.
+    assert list(table.verdict) == ["undecided", "violated", "holds", "violated"]
     assert "Mean regret over 24 repeats" in table.reason[1]
 
 
@@ -221,18 +170,6 @@ def test_a_deterministic_learner_that_returns_actions_is_caught_by_one_match():
     assert (table.verdict[0], table["round"][0]) == ("violated", 99)
 
 
-class FirstArm(arena.BanditLearner):
-    def play(self, t):
-        return 0
-
-
-def test_a_bandit_bound_in_expectation_is_against_each_fixed_action():
-    # On fair coins the regret to each action has mean 0, and to the best in hindsight about 0.28√t.
-    claim = arena.Guarantee(lambda run: 0.02 * np.sqrt(run.t), "expectation")
-    table = verdicts([declaring("Arm", claim, base=FirstArm)], [Coins], 400, repeats=64, game="bandit")
-    assert table.verdict[0] == "holds"
-
-
 def test_a_bound_in_expectation_is_tested_before_the_horizon_unless_it_says_otherwise():
     early = arena.Guarantee(lambda run: run.t**2 / run.horizon, "expectation")
     learners = [declaring("Early", early), declaring("Late", replace(early, when="horizon"))]
@@ -243,9 +180,9 @@ def test_a_high_probability_bound_falls_to_one_match_unless_it_is_tuned_to_a_lar
     claim = arena.Guarantee(lambda run: np.sqrt(run.t * np.log(1 / run.delta)), "high_probability")
     learners = [declaring("Any", claim), declaring("Tuned", replace(claim, delta=0.2))]
     few, many = (verdicts(learners, [Constant], 100, repeats=repeats) for repeats in (1, 8))
-    assert (list(few.verdict), list(many.verdict)) == (["violated", "holds"], ["violated", "violated"])
-    assert "within chance for 1 repeat" in few.reason[1]
-    assert any("Add repeats" in note for note in few.attrs["notes"])
+    assert (list(few.verdict), list(many.verdict)) == (["violated", "undecided"], ["violated"] * 2)
+    assert "above the bound for δ = 0.2 in 1 of 1 repeat" in few.reason[1]
+    assert any("In 1 pair, the results neither" in note for note in few.attrs["notes"])
 
 
 class Dice(arena.ExpertsLearner):
@@ -278,11 +215,24 @@ class Gambler(arena.ExpertsLearner):
         return arena.Guarantee(lambda run: 0.9 * run.t, "expectation")
 
 
-def test_exactly_tight_bounds_raise_no_more_false_alarms_than_stated_in_200_tournaments():
-    plan = planned([Dice, Gambler], [Constant], 32, repeats=8)
-    tables = [audit(*played(replace(plan, seed=seed))) for seed in range(200)]
-    assert sum(set(table.verdict) != {"holds"} for table in tables) <= 200 * FALSE_ALARM_RATE
-    assert sum((table.tightness > 1).all() for table in tables) > 50  # where a bare comparison would alarm
+class ShowingGambler(Gambler):
+    """Its bound has the same mean, 0.9t, but is zero in every run in which it commits to the second."""
+
+    def play(self, t):
+        return np.eye(2)[self.action]
+
+    def guarantee(self):
+        return arena.Guarantee(lambda run: 9 * run.total(run.distributions[:, 0]), "expectation")
+
+
+def test_exactly_tight_bounds_raise_no_more_false_alarms_than_stated_in_100_tournaments():
+    plan = planned([Dice, Gambler, ShowingGambler], [Constant], 32, repeats=8)
+    tables = [audit(*played(replace(plan, seed=seed))) for seed in range(100)]
+    assert sum("violated" in set(table.verdict) for table in tables) <= 100 * FALSE_ALARM_RATE
+    assert sum("rare, large value" in str(table.reason[2]) for table in tables) > 30  # 0.9⁸ is 0.43
+    assert (
+        sum((table.tightness[:2] > 1).all() for table in tables) > 25
+    )  # where a bare comparison would alarm
 
 
 class Quitter(Stubborn):

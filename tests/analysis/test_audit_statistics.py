@@ -4,7 +4,15 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from arena.analysis.audit_statistics import Evidence, beyond_the_draws, credit, mean_above, too_often
+from arena.analysis.audit_statistics import (
+    RegretSample,
+    beyond_the_draws,
+    credit,
+    mean_above,
+    mean_below,
+    seldom_above,
+    too_often,
+)
 
 LEVEL, TRIALS = 0.05, 1000
 
@@ -20,7 +28,7 @@ AT_THE_BOUND = {
 
 def evidence(regrets, bound=10.0, t=400.0):
     regrets = np.asarray(regrets, float).reshape(len(regrets), -1)
-    return Evidence(np.full(regrets.shape[1], t), regrets, np.full(regrets.shape, bound), 1.0)
+    return RegretSample(np.full(regrets.shape[1], t), regrets, np.full(regrets.shape, bound), 1.0)
 
 
 @pytest.mark.parametrize("repeats", [2, 4, 16])
@@ -75,6 +83,44 @@ def test_exceedances_are_counted_against_the_binomial():
 
 
 def test_private_draws_are_allowed_azumas_margin():
-    # Four repeats of 400 rounds at the level e⁻²: √(4 · 400 · 2 / 2) = 40 in all.
-    assert beyond_the_draws(evidence([20.1] * 4), np.exp(-2)).all()
-    assert not beyond_the_draws(evidence([19.9] * 4), np.exp(-2)).any()
+    # Four repeats of 400 rounds, with e⁻² for their sum: √(4 · 400 · 2 / 2) = 40 in all.
+    level = 2 * np.exp(-2)
+    assert beyond_the_draws(evidence([20.1] * 4), level).all()
+    assert not beyond_the_draws(evidence([19.9] * 4), level).any()
+    # A quarter of e⁻² for each alone: √(400 · (2 + ln 4) / 2) = 26.02.
+    assert beyond_the_draws(evidence([36.1, 0, 0, 0]), level).all()
+    assert not beyond_the_draws(evidence([35.9, 0, 0, 0]), level).any()
+
+
+@pytest.mark.parametrize("repeats", [8, 64, 200])
+@pytest.mark.parametrize(("chance", "large"), [(0.1, 3000), (0.05, 6000), (0.75, 400)])
+def test_a_skewed_random_bound_alarms_no_more_than_the_level(chance, large, repeats):
+    # Regret is always 300 in 400 rounds. The bound has that mean, and is otherwise zero.
+    bounds = large * (np.random.default_rng(0).random((300, repeats, 1)) < chance)
+    samples = (RegretSample(np.array([400.0]), np.full(b.shape, 300.0), b * 1.0, 1.0, True) for b in bounds)
+    assert sum(mean_above(sample, LEVEL).any() for sample in samples) <= 300 * LEVEL
+
+
+def test_a_mean_is_supported_by_students_upper_limit_from_five_repeats():
+    # 1 to 5 have the mean 3 and the standard error √0.5, and t(0.95, 4) = 2.132: the limit is 4.507.
+    assert mean_below(evidence([1, 2, 3, 4, 5], 4.51)).all()
+    assert not mean_below(evidence([1, 2, 3, 4, 5], 4.5)).any()
+    assert not mean_below(evidence([0] * 4)).any()
+    assert mean_below(evidence([0], 400)).all()  # 400 rounds cannot break it
+
+
+def test_a_quantile_is_supported_by_the_tolerance_limit_and_then_by_counting():
+    # The one-sided 95/95 tolerance factor for five observations is 4.203: 3 + 4.203 √2.5 = 9.645.
+    assert seldom_above(evidence([1, 2, 3, 4, 5], 9.65), 0.05).all()
+    assert not seldom_above(evidence([1, 2, 3, 4, 5], 9.64), 0.05).any()
+    # Wilks's 95/95 sample sizes are 59 with none above, and 93 with one.
+    near = [0, 9.9] * 50
+    samples = near[:58], near[:59], [11, *near[:91]], [11, *near[:92]]
+    assert [seldom_above(evidence(sample), 0.05).all() for sample in samples] == [False, True] * 2
+
+
+def test_a_bound_that_is_just_false_is_supported_no_more_than_one_time_in_twenty():
+    samples = np.random.default_rng(0).normal(size=(TRIALS, 8))
+    most = stats.binom.ppf(0.99, TRIALS, 0.05)
+    assert sum(mean_below(evidence(sample, -1e-3)).all() for sample in samples) <= most
+    assert sum(seldom_above(evidence(sample, 1.64), 0.05).all() for sample in samples) <= most

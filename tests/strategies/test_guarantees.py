@@ -58,8 +58,10 @@ def field(game, actions):
 
 def assert_no_violation(results, learners):
     audit = results.audit()
-    assert audit[~audit["verdict"].isin(["holds", "not_applicable"])].to_dict("records") == []
-    assert set(learners) <= set(audit["learner"][audit["verdict"] == "holds"])
+    assert audit[audit["verdict"].isin(["violated", "error"])].to_dict("records") == []
+    # Fewer than five repeats can refute a bound that needs repeats, but cannot support it.
+    passing = ["holds"] if results.facts.repeats >= 5 else ["holds", "undecided"]
+    assert set(learners) <= set(audit["learner"][audit["verdict"].isin(passing)])
 
 
 def test_all_but_the_foils_declare_a_theorem():

@@ -18,6 +18,19 @@ from arena.strategy.base import KINDS, Integers, Kind, Matrix, Vector
 _PEAKED = ("adaptive", "swap", "internal")
 #: What a bound cannot read of a learner that hides its distribution.
 _HIDDEN = frozenset({"distributions", "action_variation", "action_movement"})
+#: What the losses alone determine. ``total`` only adds up what the bound has read elsewhere.
+_OF_THE_LOSSES = frozenset(
+    {
+        "losses",
+        "best_loss",
+        "loss_variation",
+        "leader_changes",
+        "leader_regret",
+        "comparator_norm",
+        "path_length",
+        "total",
+    }
+)
 
 
 class Check:
@@ -87,6 +100,7 @@ class Check:
             return row | {"verdict": self.closed[0], "reason": self.closed[1]}
         row["bound"] = self._final_bound * scale if math.isfinite(self._final_bound) else None
         row["path_dependent"] = bool(self._evaluate.read)
+        row["reads_play"] = bool(self._evaluate.read - _OF_THE_LOSSES)
         if guarantee.kind == "pathwise" and not private:
             row |= self._scan.verdict(scale)
             if self.sampled and row["verdict"] == "violated":

@@ -37,4 +37,6 @@ GUARANTEE_COLUMNS: "Columns" = {
     "looks": "vector",
     "look_regrets": "vector",
     "look_bounds": "vector",
+    # Whether the bound read the learner's own moves, and not only the losses. Null in the first release.
+    "reads_play": "bool",
 }

@@ -42,6 +42,15 @@ def test_a_bound_that_is_met_exactly_holds_and_one_a_hair_lower_does_not():
     assert one(lambda run: run.t / 2 - 1e-6)["round"] == 1
 
 
+def test_a_row_says_whether_its_bound_read_the_learners_own_play():
+    of_losses = one(lambda run: run.best_loss + run.total(run.losses[:, 0]) + run.loss_variation)
+    of_play = one(lambda run: run.action_variation + 99)
+    assert [(row["path_dependent"], row["reads_play"]) for row in (of_losses, of_play)] == [
+        (True, False),
+        (True, True),
+    ]
+
+
 def test_a_horizon_bound_is_checked_there_alone():
     assert one(lambda run: np.where(run.t == run.horizon, 25, 0), when="horizon")["tightness"] == 0.8
     assert one(lambda run: 19, when="horizon")["round"] == T
