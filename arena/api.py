@@ -81,6 +81,7 @@ def run(
     tournament: "Tournament | Mapping[str, Any] | Place" = "experts",
     out: Place | None = None,
     *,
+    attack: bool | int | None = None,
     workers: int | None = None,
     address: str | None = None,
     compile: bool = True,
@@ -92,6 +93,9 @@ def run(
     Args:
         tournament: A ``Tournament``, its keys, the path of a tournament file, or a preset's name.
         out: A folder or ``s3://`` URI. By default, ``results/<the tournament's name>``.
+        attack: True to search for each learner's worst loss sequence first, with the tournament's budget
+            or else 100 evaluations. A number is a budget, and False is no attack. By default the tournament
+            decides.
         workers: How many matches to play at once, by default one for each CPU. With 0 they are
             played in this process, without Ray.
         address: A Ray cluster to join, instead of starting Ray on this machine.
@@ -106,13 +110,14 @@ def run(
     from arena.plugins.reentry import refuse_during_import
     from arena.tournament.presets import find_tournament
     from arena.tournament.resolve import resolve
-    from arena.tournament.settings import Tournament
+    from arena.tournament.settings import Tournament, with_attack
 
     refuse_during_import()
     if isinstance(tournament, Mapping):
         tournament = Tournament(**tournament)
     elif not isinstance(tournament, Tournament):
         tournament = find_tournament(tournament)
+    tournament = with_attack(tournament, attack)
     if out is None:
         out = os.path.join("results", re.sub(r"[^\w.+=-]+", "_", tournament.name).lstrip(".") or "_")
     plan = resolve(

@@ -2,19 +2,22 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+import threading
+from collections.abc import Callable, Generator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing, nullcontext
 from functools import partial
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from arena.analysis.wording import plural
 from arena.errors import InputError
 from arena.execution.bar import Bar
 from arena.execution.contain import each
 from arena.execution.disk import require_room
-from arena.execution.placement import place
+from arena.execution.placement import Placement, place
 from arena.execution.pool import Pool
 from arena.execution.progress import Progress, Silent
 from arena.plugins.reentry import refuse_during_import
@@ -44,6 +47,10 @@ DEFAULT_SECONDS = 60
 #: For each learner of a tournament with ``attack = true``.
 DEFAULT_EVALUATIONS = 2_000
 _TRIAL_SECONDS = 10
+#: With fewer evaluations a tournament draws no plot of an attack, which could take longer than the search.
+_LEAST_FOR_A_PLOT = 100
+#: Learners attacked at once. Each search holds some dozens of sequences in this process.
+_MOST_AT_ONCE = 8
 
 
 class Attack:
@@ -116,14 +123,14 @@ def attack(
         game: "experts" or "bandit".
         actions: The number of actions.
         horizon: The number of rounds.
-        seconds: The budget, 60 by default. Starting Ray and compiling do not count.
+        seconds: The budget, 60 by default. Starting up and compiling do not count.
         evaluations: A budget in matches instead, which makes the search repeatable.
         seed: Decides the search, and the seeds that the winner is scored on.
         plugins: Files and folders in which to look for the name.
         out: A folder or ``s3://`` URI for the sequence and its plot. By default nothing is written.
         workers: How many matches to play at once, by default one for each CPU. With 0 they are
-            played in this process, without Ray, and nothing stops a learner that hangs.
-        address: A Ray cluster to join, instead of starting Ray on this machine.
+            played in this process, and nothing stops a learner that hangs.
+        address: A Ray cluster to join, instead of playing on this machine.
         compile: False to run even ``compiled`` strategies as plain Python.
         overwrite: Whether to replace files in ``out`` that are not from the same attack.
         progress: Whether to show progress on standard error.
@@ -201,8 +208,7 @@ def with_attacks(
     evaluations = DEFAULT_EVALUATIONS if isinstance(asked, bool) else asked.evaluations
     with at(f"{source_of(tournament)}, attack"):
         budget, probe = Budget(evaluations), probe_for(plan)
-    place(workers, address)
-    location = Location(out)
+    placement, location = place(workers, address), Location(out)
     plan = plan if overwrite else recognised(plan, location)
     archive = Archive(plan, location, evaluations)
     if overwrite or archive.missing():
@@ -213,15 +219,36 @@ def with_attacks(
             for note in folder.notes:
                 if "matches are already" not in note:  # they are counted when the roster is whole
                     progress.note(note)
-            missing = archive.missing()
             with Pool(workers, address, probe, progress=progress) as pool:
-                for turn, learner in enumerate(missing, 1):
-                    progress.waiting(
-                        f"Attacking {plain(plan.learners[learner].label)}: {turn} of {len(missing)}"
-                    )
-                    finding = besiege(pool, probe, learner, budget, lambda share: None)
-                    archive.shelves[learner].write(finding, _picture(finding), probe.span)
+                search = partial(besiege, pool, probe, budget=budget, report=lambda share: None)
+                missing = archive.missing()
+                progress.waiting(f"Attacking {plural(len(missing), 'learner')}")
+                with closing(_side_by_side(search, missing, pool.workers, placement)) as results:
+                    for done, (learner, finding) in enumerate(results, 1):
+                        picture = _picture(finding) if evaluations >= _LEAST_FOR_A_PLOT else None
+                        archive.add(learner, finding, picture, probe.span)
+                        progress.waiting(f"Attacking the learners: {done} of {len(missing)} done")
     entered = archive.entered()
     for note in entered.notes[len(plan.notes) :]:
         progress.note(note)
     return entered
+
+
+def _side_by_side(
+    search: Callable[[int], Finding], learners: Sequence[int], workers: int, placement: Placement
+) -> Generator[tuple[int, Finding], None, None]:
+    """Each learner with its result, as they finish. One search alone would often leave workers idle."""
+    if placement.workers == 0:
+        yield from ((learner, search(learner)) for learner in learners)
+        return
+    threads = ThreadPoolExecutor(min(workers + 1, _MOST_AT_ONCE))
+    try:
+        searches = {threads.submit(search, learner): learner for learner in learners}
+        if placement.embedded and threading.current_thread() is threading.main_thread():
+            from arena.execution.connection import connected
+
+            with connected(placement, Silent()):  # Ray starts meanwhile, and stays up for the round robin
+                pass
+        yield from ((searches[done], done.result()) for done in as_completed(searches))
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)  # a search ends when its pool does

@@ -39,13 +39,13 @@ def attack(
         game: experts or bandit.
         actions: The number of actions.
         horizon: The number of rounds.
-        seconds: The budget, 60 by default. Starting Ray and compiling do not count.
+        seconds: The budget, 60 by default. Starting up and compiling do not count.
         evaluations: A budget in matches instead, which makes the search repeatable.
         seed: Decides the search, and the seeds that the winner is scored on.
         out: The folder or s3:// URI for the files. By default, one under results/.
         workers: How many matches to play at once, by default one for each CPU. With 0 they are played in
-            this process, without Ray, and nothing stops a learner that hangs.
-        address: A Ray cluster to join, instead of starting Ray on this machine.
+            this process, and nothing stops a learner that hangs.
+        address: A Ray cluster to join, instead of playing on this machine.
         no_compile: Run even compiled strategies as plain Python.
         overwrite: Replace files in the folder that are not from the same attack.
     """

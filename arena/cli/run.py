@@ -19,6 +19,9 @@ def run(
     /,
     *,
     out: str | None = None,
+    attack: bool = False,
+    no_attack: bool = False,
+    evaluations: int | None = None,
     workers: int | None = None,
     address: str | None = None,
     no_compile: bool = False,
@@ -32,6 +35,10 @@ def run(
     Args:
         tournament: A tournament file, or a preset's name.
         out: The folder or s3:// URI for the results. By default, results/NAME.
+        attack: First search for each learner's worst loss sequence, and enter those as adversaries.
+        no_attack: Do not, even if the tournament asks for it.
+        evaluations: Attack with this many matches for each learner. By default, the tournament's number,
+            or else 100.
         workers: How many matches to play at once, by default one for each CPU. With 0 they are played in
             this process, without Ray.
         address: A Ray cluster to join, instead of starting Ray on this machine.
@@ -41,8 +48,17 @@ def run(
     from arena.cli.tables import show_leaderboard
     from arena.store.location import Location
 
+    if no_attack and (attack or evaluations is not None):
+        raise arena.InputError("--no-attack cannot go with --attack or --evaluations. Drop one.")
+    asked = evaluations if evaluations is not None else attack if attack or no_attack else None
     results = arena.run(
-        tournament, out, workers=workers, address=address, compile=not no_compile, overwrite=overwrite
+        tournament,
+        out,
+        attack=asked,
+        workers=workers,
+        address=address,
+        compile=not no_compile,
+        overwrite=overwrite,
     )
     folder = str(Location(results.location))  # without the credentials that a URI may hold
     audit = results.audit()

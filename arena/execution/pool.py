@@ -1,20 +1,23 @@
-"""A parallel ``map`` on Ray, for work other than a tournament's matches."""
+"""A parallel ``map``, for work other than a tournament's matches."""
 
 import pickle
+import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, wait
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import ExitStack
 from functools import partial
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import cloudpickle
+import psutil
 from threadpoolctl import threadpool_limits
 
 from arena.errors import InputError
 from arena.execution.child import Child, Halted, Surroundings
 from arena.execution.contain import Allowance, Stopped
-from arena.execution.placement import place
+from arena.execution.limits import default_memory
+from arena.execution.placement import cpus, place
 from arena.execution.progress import Progress, Silent
 
 if TYPE_CHECKING:
@@ -29,8 +32,11 @@ Result = TypeVar("Result")
 class Pool(Generic[Shared]):
     """A context manager whose workers each hold a copy of ``shared``, and last until it ends.
 
+    On this machine they are child processes, which start much sooner than Ray. Unless they are this
+    process, several threads may use them at once.
+
     Args:
-        workers: None is one for each CPU, and 0 is this process, without Ray.
+        workers: None is one for each CPU, and 0 is this process.
         address: A Ray cluster to join.
         timeout: Seconds for one call in a worker. None is no limit.
     """
@@ -48,31 +54,52 @@ class Pool(Generic[Shared]):
         self._shared, self._timeout, self._progress = shared, timeout, progress or Silent()
         self._jobs: SimpleQueue[tuple[bytes, float | None, Future[bytes]] | None] = SimpleQueue()
         self._crew: Crew | None = None
+        self._tending = threading.Lock()
+        self._closed = False
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             if self._placement.workers == 0:
                 stack.enter_context(threadpool_limits(1))  # as in a worker, so that sums round alike
             else:
-                from arena.execution.connection import connected
-                from arena.execution.crew import Crew
-
-                stack.enter_context(connected(self._placement, self._progress))
-                cargo = cloudpickle.dumps(partial(_Resident, self._shared))
-                self._crew = Crew(self._placement, _Keeper, cargo, self._shift)
-                stack.callback(self._crew.close)
-                stack.callback(self._jobs.put, None)
-                self._crew.tend()
+                recipe = cloudpickle.dumps(partial(_Resident, self._shared))
+                (self._start_here if self._placement.embedded else self._start_on_cluster)(recipe, stack)
+            stack.callback(self._jobs.put, None)
+            stack.callback(setattr, self, "_closed", True)
             self._stack = stack.pop_all()
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._stack.close()
 
+    def _start_here(self, recipe: bytes, stack: ExitStack) -> None:
+        memory = default_memory(psutil.virtual_memory().total, self.workers)
+        for _ in range(self.workers):
+            keeper = _Keeper(recipe, memory, Surroundings.here())
+            thread = threading.Thread(target=self._serve, args=(keeper.call,), daemon=True)
+            stack.callback(keeper.child.close)
+            thread.start()
+            stack.callback(thread.join)
+            stack.callback(keeper.child.interrupt)
+
+    def _start_on_cluster(self, recipe: bytes, stack: ExitStack) -> None:
+        from arena.execution.connection import connected
+        from arena.execution.crew import Crew, Dismissed, Lost
+
+        def shift(worker: "Worker") -> None:
+            self._serve(partial(worker.call, "call"), (Lost, Dismissed))
+
+        stack.enter_context(connected(self._placement, self._progress))
+        self._crew = Crew(self._placement, _keeper_on, recipe, shift)
+        stack.callback(self._crew.close)
+        self._crew.tend()
+
     @property
     def workers(self) -> int:
         """How many calls run at once."""
-        return self._crew.size if self._crew else 1
+        if self._crew:
+            return self._crew.size
+        return cpus() if self._placement.workers is None else max(self._placement.workers, 1)
 
     def map(self, function: Callable[[Shared, Item], Result], items: Iterable[Item]) -> list[Result]:
         """``function(shared, item)`` for each item, in order. A call costs a millisecond or two.
@@ -91,7 +118,7 @@ class Pool(Generic[Shared]):
         self, function: Callable[[Shared, Item], Result], items: Iterable[Item], *, timeout: float | None
     ) -> list[Result | Stopped]:
         """As ``map``, but the list ends with ``Stopped`` at the first call that crashes or passes a limit."""
-        if self._crew is None:
+        if self._placement.workers == 0:
             return [function(self._shared, item) for item in items]
         futures: list[Future[bytes]] = []
         results: list[Result | Stopped] = []
@@ -101,7 +128,7 @@ class Pool(Generic[Shared]):
                 self._jobs.put((cloudpickle.dumps((function, item)), timeout, futures[-1]))
             for future in futures:
                 while not wait([future], 0.5).done:
-                    self._crew.tend()
+                    self._tend()
                 results.append(pickle.loads(future.result()))
                 if isinstance(results[-1], Stopped):
                     break
@@ -110,41 +137,54 @@ class Pool(Generic[Shared]):
             for future in futures:
                 future.cancel()
 
-    def _shift(self, worker: "Worker") -> None:
-        from arena.execution.crew import Dismissed, Lost
+    def _tend(self) -> None:
+        """Raise if no answer can be expected any more."""
+        if self._closed:
+            raise CancelledError
+        if self._crew:
+            with self._tending:
+                self._crew.tend()
 
+    def _serve(
+        self, send: Callable[[bytes, float | None], bytes], lost: tuple[type[Exception], ...] = ()
+    ) -> None:
+        """Pass jobs to one worker. If it is ``lost``, its job is left for another."""
         while job := self._jobs.get():
             call, timeout, future = job
             if not (future.running() or future.set_running_or_notify_cancel()):
                 continue
             try:
-                future.set_result(worker.call("call", call, timeout))
-            except (Lost, Dismissed):
+                future.set_result(send(call, timeout))
+            except lost:
                 self._jobs.put(job)
                 raise
             except Exception as error:
                 future.set_exception(error)
-        self._jobs.put(None)  # for the next shift
+        self._jobs.put(None)  # for the next worker
 
 
 class _Keeper:
-    """In the Ray worker. It passes pickles on without opening them."""
+    """Watches the process that makes the calls. It passes pickles on without opening them."""
 
-    def __init__(self, recipe: bytes, node: "Node", surroundings: Surroundings | None) -> None:
-        self._child = Child(recipe, surroundings=surroundings)
-        self._memory = node.memory
+    def __init__(self, recipe: bytes, memory: int, surroundings: Surroundings | None) -> None:
+        self.child = Child(recipe, surroundings=surroundings)
+        self._memory = memory
 
     def call(self, call: bytes, timeout: float | None, retry: bool = True) -> Any:
         try:
-            return self._child.call("call", call, watch=Allowance(timeout, self._memory))
+            return self.child.call("call", call, watch=Allowance(timeout, self._memory))
         except Halted as halted:
             if retry and halted.status == "crash":  # its node may be going down
                 return self.call(call, timeout, retry=False)
             return pickle.dumps(Stopped(halted.status, str(halted), halted.traceback))
 
 
+def _keeper_on(recipe: bytes, node: "Node", surroundings: Surroundings | None) -> _Keeper:
+    return _Keeper(recipe, node.memory, surroundings)
+
+
 class _Resident:
-    """In the Ray worker's child."""
+    """In the process that makes the calls."""
 
     def __init__(self, shared: object, cells: object) -> None:
         self._shared = shared

@@ -80,22 +80,31 @@ class Bench:
         self.breach: Witness | None = None
         self._pool, self._learner, self._budget, self._report = pool, learner, budget, report
         self._finished = False
+        self._compiled: set[str] = set()
         self._timeout = probe.plan.timeout
         self._next_repeat = FIRST_SEARCH_REPEAT
         self._started = time.monotonic()
         self._cost: float | None = None  # seconds of one worker for an evaluation
 
-    def prepare(self, adversaries: Sequence[Contestant], script: Script) -> None:
+    def prepare(self, script: Script) -> None:
         """Compile, and then start the clock. A first match loads the engine, so that comes before."""
-        for copies in (1, self._pool.workers):  # one compiles, and the rest load what it has cached
-            tasks = [(self._learner, adversaries)] * copies
-            last = self._pool.attempt(Probe.prepare, tasks, timeout=COMPILE_SECONDS)[-1]
-            if isinstance(last, Stopped):
-                raise self._halt(last, None, 0)
+        self._compile(())
         if self.timed:
             import_module("scipy.optimize")
             self._run([Trial(self._learner, script, n) for n in self.new_repeats(self._pool.workers)], False)
         self._started, self._cost = time.monotonic(), None
+
+    def _compile(self, adversaries: Sequence[Contestant]) -> None:
+        """Compile the learner and these adversaries, with the clock stopped."""
+        began = time.monotonic()
+        # One worker compiles. If time is the budget, the rest then load what it has cached.
+        for copies in (1, self._pool.workers) if self.timed else (1,):
+            tasks = [(self._learner, adversaries)] * copies
+            last = self._pool.attempt(Probe.prepare, tasks, timeout=COMPILE_SECONDS)[-1]
+            if isinstance(last, Stopped):
+                raise self._halt(last, None, 0)
+        self._started += time.monotonic() - began
+        self._compiled.update(adversary.plugin.name for adversary in adversaries)
 
     def spent(self) -> float:
         """The share of the budget that is gone."""
@@ -118,9 +127,11 @@ class Bench:
         self._next_repeat += count
         return range(self._next_repeat - count, self._next_repeat)
 
-    def play(self, scripts: Sequence[Script], repeats: Sequence[int]) -> list[list[Played] | None]:
+    def play(
+        self, scripts: Sequence[Script], repeats: Sequence[int], detailed: bool = False
+    ) -> list[list[Played] | None]:
         """Each sequence's matches, or None if one of them failed. They are charged to the budget."""
-        trials = [Trial(self._learner, script, repeat) for script in scripts for repeat in repeats]
+        trials = [Trial(self._learner, script, repeat, detailed) for script in scripts for repeat in repeats]
         if not self.timed and len(trials) > self.room(1):
             raise Over
         results = self._run(trials, charged=True)
@@ -145,6 +156,8 @@ class Bench:
 
     def record(self, adversaries: Sequence[Contestant]) -> list[Script]:
         """What each of these adversaries plays against the learner."""
+        if new := [adversary for adversary in adversaries if adversary.plugin.name not in self._compiled]:
+            self._compile(new)
         repeat = self.new_repeats(1)[0]
         tasks = [(self._learner, adversary, repeat) for adversary in adversaries]
         results = self.ask(Probe.record, tasks)

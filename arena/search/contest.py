@@ -61,7 +61,7 @@ class Contest:
     def __init__(self, bench: Bench) -> None:
         self.bench = bench
         self.hall: list[Rated] = []
-        self._known: dict[int, float] = {}
+        self._known: dict[int, tuple[float, int]] = {}  # each value and cut
         #: The seeds on the first rung.
         self.seeds = 1
 
@@ -70,14 +70,21 @@ class Contest:
         """About how many evaluations a sequence costs."""
         return 4 * self.seeds if self.bench.random else 1
 
-    def enter_all(self, scripts: Iterable[Script], until: float, rung: int = 0) -> bool:
-        """Rate sequences until that share of the budget is gone. Returns whether there were no more."""
+    def knows(self, script: Script) -> bool:
+        """Whether it has been entered, so that its value costs nothing."""
+        return key(script) in self._known
+
+    def best_part(self, script: Script) -> Script:
+        """A sequence that has been entered, with no loss after its regret has peaked."""
+        return held(script, self._known[key(script)][1])
+
+    def enter_all(self, scripts: Iterable[Script], until: float, rung: int = 0) -> None:
+        """Rate sequences until there are no more, or that share of the budget is gone."""
         waiting = iter(scripts)
         while count := min(BATCH, self.bench.room(until) // (self.price * (1 + 2 * rung))):
             if not (batch := list(islice(waiting, count))):
-                return True
+                return
             self.enter(batch, rung)
-        return next(waiting, None) is None
 
     def enter(self, scripts: Sequence[Script], rung: int = 0) -> list[float]:
         """The value of each, as well as it is known by the time that it drops out."""
@@ -88,9 +95,9 @@ class Contest:
             self.replay(field, 1)
         if bench.random and field:
             field = self._race(field, rung)
-        self._known |= {k: rated.value for k, rated in new.items()}
+        self._known |= {k: (rated.value, rated.cut) for k, rated in new.items()}
         self.admit(field)
-        return [self._known[k] for k in keys]
+        return [self._known[k][0] for k in keys]
 
     def replay(self, field: Sequence[Rated], seeds: int) -> None:
         """Play each on more seeds, the same for all, so that comparisons are paired."""

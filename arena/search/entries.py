@@ -4,6 +4,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from arena.errors import InputError
 from arena.plugins.catalogue import Catalogue, builtins
 from arena.search import files
 from arena.search.files import Shelf
+from arena.search.finding import Finding
 from arena.store import layout
 from arena.store.location import Location
 from arena.tournament import trials
@@ -36,6 +38,7 @@ class Archive:
 
     def __init__(self, plan: Plan, location: Location, evaluations: int) -> None:
         self._plan, self._location = plan, location
+        self._read: dict[tuple[str, bytes], Candidate] = {}
         setting = [plan.rules.identity(), plan.seed, max(plan.horizons), evaluations]
         names = (
             f"{re.sub(r'[^a-zA-Z0-9_]', '_', one.plugin.name)[:40]}-{digest([one.identity, *setting])[:12]}"
@@ -55,6 +58,13 @@ class Archive:
             return None
         whole = all(name in files.TABLES and self._location.exists(shelf.path(name)) for name in tables)
         return summary if whole else None
+
+    def add(self, learner: int, finding: Finding, plot: bytes | None, span: tuple[float, float]) -> None:
+        """Store an attack, and read its sequences back while the workers are busy with other learners."""
+        shelf = self.shelves[learner]
+        shelf.write(finding, plot, span)
+        for table in (self._summary(learner) or {}).get("tables", ()):
+            self._candidate(shelf, table)
 
     def entered(self) -> Plan:
         """The plan, with every sequence that has been found as one more adversary."""
@@ -86,13 +96,20 @@ class Archive:
         return replace(plan, adversaries=adversaries, notes=notes, attacks=attacks, settings=settings)
 
     def _candidate(self, shelf: Shelf, table: str) -> Candidate:
+        """Reading is slow, and learners often share a sequence, so each is read once."""
+        content = shelf.read(table) or b""
+        if (known := (table, sha256(content).digest())) not in self._read:
+            self._read[known] = self._replay_of(content, shelf, table)
+        return self._read[known]
+
+    def _replay_of(self, content: bytes, shelf: Shelf, table: str) -> Candidate:
         """The file is read as a user's own would be, so that ``arena replay`` meets the same adversary."""
         rules = self._plan.rules
         params: dict[str, Any] = {"columns": files.column_names(rules.view(1).actions)}
         if (rules.offset, rules.scale) != (0, 1):
             params["range"] = rules.identity()["range"]
         with tempfile.TemporaryDirectory() as scratch:
-            Path(scratch, table).write_bytes(shelf.read(table) or b"")
+            Path(scratch, table).write_bytes(content)
             roster = Roster("adversary", rules, Catalogue(builtins().plugins), Path(scratch))
             entry = Entry(name="replay", params={"path": table, **params})
             (candidate,) = roster.named([entry], f"{self._location}/{shelf.path(table)}")

@@ -1,13 +1,12 @@
-"""Sequences to start from, made of phases and periodic patterns. None depends on the learner."""
+"""Sequences to try: every 0/1 one, and random phases and periodic patterns. None depends on the learner."""
 
 import math
 from collections.abc import Iterator
-from itertools import product
 
 import numpy as np
 
 from arena.search.script import Phase, Script, fit, phase
-from arena.strategy.base import Integers, Matrix, Vector
+from arena.strategy.base import Integers, Matrix
 
 
 def every_binary(actions: int, horizon: int) -> Iterator[Script]:
@@ -15,52 +14,6 @@ def every_binary(actions: int, horizon: int) -> Iterator[Script]:
     bits = np.arange(actions * horizon)
     for code in range(1 << len(bits)):
         yield (Phase(horizon, (code >> bits & 1).reshape(horizon, actions).astype(np.float64)),)
-
-
-def _sparing(actions: int, spared: int | Integers, low: float = 0.0, high: float = 1.0) -> Vector:
-    losses = np.full(actions, high)
-    losses[spared] = low
-    return losses
-
-
-def _seesaw(actions: int, group: Integers) -> list[Vector]:
-    """The two halves of a group take turns to lose. The rest always do."""
-    return [_sparing(actions, half) for half in np.array_split(group, 2)]
-
-
-def classics(actions: int, horizon: int) -> Iterator[Script]:
-    """Close races that end in a sprint, and leaders that fall behind, the likeliest to hurt first."""
-    orders = np.arange(actions), np.arange(actions)[::-1]
-    for order in orders:
-        turns = _seesaw(actions, order[:2])
-        yield fit([phase(1, (1 + turns[0]) / 2), phase(1, turns[::-1])], horizon)
-        yield fit([phase(1, _seesaw(actions, order))], horizon)
-        yield fit([phase(1, turns[0])], horizon)
-    root = math.isqrt(horizon)
-    for sprint, share in zip((2, 1, 4, 8, 0.5, 16), (1 / 3, 1 / 8, 0.45, 1 / 4, 1 / 16, 1 / 64), strict=True):
-        for order in orders:
-            first, second = (_sparing(actions, action) for action in order[:2])
-            yield _knockout(order, horizon, math.ceil(sprint * root), evenly=False)
-            yield fit([phase(math.ceil(share * horizon), first), phase(1, second)], horizon)
-            if actions > 2:
-                yield _knockout(order, horizon, math.ceil(sprint * root), evenly=True)
-    for gap, order in zip((0.25, 0.1, 0.5), (*orders, orders[0]), strict=True):
-        yield fit([phase(1, _sparing(actions, order[0], low=1 - gap))], horizon)
-        yield fit(
-            [phase((1 - gap) * horizon, np.ones(actions)), phase(1, _sparing(actions, order[0]))], horizon
-        )
-    for block, order in product((2, 3, 4, 8, 16), orders):
-        yield fit([phase(1, np.repeat(_seesaw(actions, order), block, axis=0))], horizon)
-
-
-def _knockout(order: Integers, horizon: int, sprint: int, evenly: bool) -> Script:
-    """A race in which the field is halved stage by stage, or all at once, until one action is left."""
-    actions, groups = len(order), [order]
-    while evenly and len(groups[-1]) > 2:
-        groups.append(groups[-1][: (len(groups[-1]) + 1) // 2])
-    stage = max(0, horizon - sprint) // len(groups) // 2 * 2
-    race = [phase(stage, _seesaw(actions, group)) for group in groups]
-    return fit([*race, phase(1, _sparing(actions, order[0]))], horizon)
 
 
 def random_level(rng: np.random.Generator) -> float:

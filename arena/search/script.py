@@ -74,6 +74,11 @@ def fit(parts: Iterable[Phase], horizon: int) -> Script:
     return tuple(fitted)
 
 
+def mirrored(script: Script) -> Script:
+    """With the actions in reverse order."""
+    return tuple(Phase(rounds, pattern[:, ::-1]) for rounds, pattern in script)
+
+
 def held(script: Script, rounds: int) -> Script:
     """The first ``rounds`` rounds, and then no loss at all, which keeps any learner's regret where it is."""
     horizon = length(script)

@@ -17,7 +17,6 @@ from arena.search.finding import Bound, Evidence, Finding, Score
 from arena.search.hunt import Hunt
 from arena.search.probe import Played, Probe
 from arena.search.script import Script, bins, held
-from arena.search.stock import Stock
 from arena.store.succession import facts_of
 from arena.tournament.hashing import stream
 from arena.tournament.plan import Plan
@@ -55,7 +54,7 @@ def besiege(
     plan, horizon = probe.plan, probe.horizon
     rng = stream(plan.seed, "attack", horizon, 0)
     bench = Bench(pool, probe, learner, budget, report)
-    hunt = Hunt(bench, Stock(plan.rules, horizon, rng), rng)
+    hunt = Hunt(bench, plan.rules, rng)
     hunt.run()
     complete = hunt.enumerated and bench.failure is None
 

@@ -4,6 +4,7 @@ import typing
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +24,19 @@ from arena.tournament.roster import Roster
 class Stock:
     def __init__(self, rules: Rules, horizon: int, rng: np.random.Generator) -> None:
         self._rules, self._horizon, self._rng = rules, horizon, rng
-        roster = Roster("adversary", rules, Catalogue(builtins().plugins), Path())
-        everyone = [c.contestant for c in roster.everyone([]) if self._built(c.contestant) is not None]
-        self.oblivious = [adversary for adversary in everyone if adversary.plugin.kind == "oblivious"]
-        self.reactive = [adversary for adversary in everyone if adversary.plugin.kind != "oblivious"]
+
+    @cached_property
+    def _everyone(self) -> list[Contestant]:
+        roster = Roster("adversary", self._rules, Catalogue(builtins().plugins), Path())
+        return [c.contestant for c in roster.everyone([]) if self._built(c.contestant) is not None]
+
+    @property
+    def oblivious(self) -> list[Contestant]:
+        return [adversary for adversary in self._everyone if adversary.plugin.kind == "oblivious"]
+
+    @property
+    def reactive(self) -> list[Contestant]:
+        return [adversary for adversary in self._everyone if adversary.plugin.kind != "oblivious"]
 
     def sequence(self, adversary: Contestant) -> Script:
         """One draw of an oblivious adversary."""

@@ -118,7 +118,8 @@ class Cells:
 
 
 def _classify(text: NDArray[np.object_]) -> tuple[NDArray[np.int8], NDArray[np.float64], NDArray[np.float64]]:
-    flat = pd.Series(text, dtype="str").str.strip().str.lower().str.replace("−", "-")
+    places = {cell: place for place, cell in enumerate(dict.fromkeys(text))}  # tables of losses repeat a lot
+    flat = pd.Series(list(places), dtype="str").str.strip().str.lower().str.replace("−", "-")
     by_point, by_comma = _numbers(flat, ".", ","), _numbers(flat, ",", ".")
     kind = np.full(len(flat), NUMBER, np.int8)
     unread = np.isnan(by_point) & np.isnan(by_comma)
@@ -127,7 +128,8 @@ def _classify(text: NDArray[np.object_]) -> tuple[NDArray[np.int8], NDArray[np.f
     by_point[unread] = by_comma[unread] = truth
     tests = [rest == "", rest.str.fullmatch(_MISSING), truth >= 0, rest.str.fullmatch(_DATE)]
     kind[unread] = np.select([np.asarray(test) for test in tests], [EMPTY, MISSING, NUMBER, DATE], WORD)
-    return kind, by_point, by_comma
+    at = np.fromiter(map(places.__getitem__, text), np.intp, len(text))
+    return kind[at], by_point[at], by_comma[at]
 
 
 def _numbers(flat: "pd.Series[str]", mark: str, grouping: str) -> NDArray[np.float64]:

@@ -26,6 +26,8 @@ from arena.tournament.complaints import complaint
 
 LONGEST_HORIZON = 10**12
 LARGEST_FILE = 2**20
+#: For each learner, when a run asks for an attack and its tournament has none.
+QUICK_EVALUATIONS = 100
 LEAST_MEMORY = 500 * 10**6  # a process that has loaded numba and pyarrow holds most of this
 
 
@@ -177,6 +179,19 @@ class Tournament(_Settings):
             raise complaint(error, str(file), cls) from None
         tournament._file = file
         return tournament
+
+
+def with_attack(tournament: Tournament, attack: bool | int | None) -> Tournament:
+    """The tournament as the ``attack`` argument of ``arena.run`` changes it."""
+    if attack is None or (attack is True and tournament.attack):
+        return tournament
+    if attack is False:
+        return tournament.model_copy(update={"attack": False})
+    try:
+        budget = Attack(evaluations=QUICK_EVALUATIONS if attack is True else attack)
+    except ValidationError:
+        raise InputError(f"attack is {attack!r}. Give true, false or a number of evaluations.") from None
+    return tournament.model_copy(update={"attack": budget})
 
 
 def folder_of(tournament: Tournament) -> Path:
