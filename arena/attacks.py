@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from arena.analysis.wording import plural
 from arena.errors import InputError
 from arena.execution.bar import Bar
 from arena.execution.contain import each
@@ -37,6 +36,7 @@ from arena.tournament.complaints import at
 from arena.tournament.plan import Plan
 from arena.tournament.resolve import resolve
 from arena.tournament.settings import Tournament, source_of
+from arena.wording import plural
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

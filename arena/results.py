@@ -157,7 +157,7 @@ class Results:
 
     def audit(self, *, each: bool = False) -> pd.DataFrame:
         """For each learner and adversary, whether the declared guarantees held; ``each`` lists them apart."""
-        from arena.analysis.audit import audit
+        from arena.audit.verdicts import audit
 
         return audit(self._matches(), self._guarantees, self.facts, each=each)
 

@@ -17,8 +17,8 @@ from arena_strategies.experts.hedge import Hedge
 from scipy import stats
 
 import arena
-from arena.analysis.audit import audit
-from arena.execution.match import Referee
+from arena.audit.verdicts import audit
+from arena.execution.runner import MatchRunner
 from arena.store.succession import facts_of
 from arena.tournament.resolve import resolve
 
@@ -103,10 +103,10 @@ class Gambler(arena.ExpertsLearner):
 def nanoseconds_a_round(horizon: int, reads: str = "none", regrets: tuple[str, ...] = ()) -> float:
     sides = {"learners": [arena.Entrant(Claimant, reads=reads)], "adversaries": ["punish_last"]}
     plan = resolve(arena.Tournament(game="experts", horizons=horizon, log="curves", regrets=regrets, **sides))
-    referee, match, times = Referee(plan), next(plan.matches()), []
+    runner, match, times = MatchRunner(plan), next(plan.matches()), []
     for _ in range(max(15, 500_000 // horizon)):
         started = time.process_time()
-        referee.play(match, None, raising=True)
+        runner.play(match, None, raising=True)
         times.append(time.process_time() - started)
     return 1e9 * min(times) / horizon
 
@@ -114,11 +114,11 @@ def nanoseconds_a_round(horizon: int, reads: str = "none", regrets: tuple[str, .
 def audited(seed: int, **tournament: Any) -> pd.DataFrame:
     """Each guarantee's verdict in one tournament, played without the cost of a results folder."""
     plan = resolve(arena.Tournament(seed=seed, log="curves", **tournament))
-    referee, matches, guarantees = Referee(plan), [], []
+    runner, matches, guarantees = MatchRunner(plan), [], []
     for match in plan.matches():
         sides = plan.learners[match.learner].label, plan.adversaries[match.adversary].label
         keys = match._asdict() | dict(zip(("learner", "adversary"), sides, strict=True))
-        outcome = referee.play(match, None, raising=True)
+        outcome = runner.play(match, None, raising=True)
         matches.append(keys | outcome.row)
         guarantees += [keys | row for row in outcome.guarantees]
     return audit(pd.DataFrame(matches), pd.DataFrame(guarantees), facts_of(plan), each=True)

@@ -16,9 +16,9 @@ import arena
 from arena.execution.batch import play_batch
 from arena.execution.connection import connected
 from arena.execution.crew import Worker
-from arena.execution.match import Referee
 from arena.execution.placement import place
 from arena.execution.progress import Silent
+from arena.execution.runner import MatchRunner
 from arena.execution.supervisor import Orders
 from arena.store.folder import open_folder
 from arena.tournament.resolve import resolve
@@ -31,13 +31,13 @@ BANDIT = {"name": "bandit", "actions": 10}
 def _batch(*, stored: bool, **keys: object) -> float:
     """CPU seconds a match, for a tournament played as one batch in this process."""
     plan = resolve(arena.Tournament(**keys))
-    referee, matches = Referee(plan), list(plan.matches())
+    runner, matches = MatchRunner(plan), list(plan.matches())
     for match in matches[:: plan.repeats] if plan.repeats > 1 else ():
-        referee.play(match, None)  # compiles
+        runner.play(match, None)  # compiles
     with tempfile.TemporaryDirectory() as out, open_folder(out, plan) as folder:
         if stored:
-            return cpu_seconds(lambda: play_batch(referee, matches, folder.staging)) / len(matches)
-        return cpu_seconds(lambda: [referee.play(match, None) for match in matches]) / len(matches)
+            return cpu_seconds(lambda: play_batch(runner, matches, folder.staging)) / len(matches)
+        return cpu_seconds(lambda: [runner.play(match, None) for match in matches]) / len(matches)
 
 
 def _logged_round() -> Iterator[list[str]]:

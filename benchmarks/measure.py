@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import arena
-from arena.execution.match import Referee
+from arena.execution.runner import MatchRunner
 from arena.tournament.resolve import resolve
 
 SHARED = Path(__file__).parents[2] / "shared"
@@ -60,9 +60,9 @@ def one_match(learner: Any, adversary: Any, game: Any, horizon: int | None) -> C
         game=game, horizons=horizon, learners=learner, adversaries=adversary, log="curves"
     )
     plan = resolve(tournament)
-    referee, match = Referee(plan), plan.match(0, 0, plan.horizons[0], 0)
-    referee.play(match, None, raising=True)  # compiles
-    return lambda: cpu_seconds(lambda: referee.play(match, None, raising=True)) / match.horizon
+    runner, match = MatchRunner(plan), plan.match(0, 0, plan.horizons[0], 0)
+    runner.play(match, None, raising=True)  # compiles
+    return lambda: cpu_seconds(lambda: runner.play(match, None, raising=True)) / match.horizon
 
 
 def in_turns(*timers: Callable[[], float], turns: int = 7) -> list[float]:

@@ -23,11 +23,11 @@ PLAN = make_plan(LEARNERS, horizons=(5, 40), repeats=3)
 def out(tmp_path_factory):
     """Matches stored in a shuffled order, in row groups of 32 rows. One match has failed."""
     out = tmp_path_factory.mktemp("results")
-    referee = Scripted(PLAN, lambda match: ("error", 3) if match[1:] == (2, 1, 40, 1) else None)
+    runner = Scripted(PLAN, lambda match: ("error", 3) if match[1:] == (2, 1, 40, 1) else None)
     with pytest.MonkeyPatch.context() as patch, open_folder(out, PLAN) as folder:
         patch.setattr(buffer, "GROUP_ROWS", 32)
         for batch in np.split(np.random.default_rng(0).permutation(36), 3):
-            folder.commit(play_batch(referee, [folder.missing[i] for i in batch], folder.staging))
+            folder.commit(play_batch(runner, [folder.missing[i] for i in batch], folder.staging))
     return out
 
 

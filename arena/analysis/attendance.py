@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from arena.analysis.wording import listed, plural
 from arena.errors import InputError, did_you_mean
+from arena.wording import listed, plural
 
 if TYPE_CHECKING:
     from arena.store.facts import Facts

@@ -8,8 +8,8 @@ import pandas as pd
 from arena.analysis.attendance import Attendance, Floats
 from arena.analysis.intervals import CONFIDENCE, margin, paired_difference, summarise
 from arena.analysis.leaderboard import check_regret
-from arena.analysis.wording import plural, quoted
 from arena.errors import InputError, did_you_mean
+from arena.wording import plural, quoted
 
 if TYPE_CHECKING:
     from arena.store.facts import Facts

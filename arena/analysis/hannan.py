@@ -23,7 +23,7 @@ from arena.analysis.rule import (
     Verdict,
     judge,
 )
-from arena.analysis.wording import kinds_faced, listed, plural
+from arena.wording import kinds_faced, listed, plural
 
 if TYPE_CHECKING:
     from arena.store.facts import Facts

@@ -10,9 +10,9 @@ from arena.analysis.hannan import about_attacks
 from arena.analysis.intervals import CONFIDENCE, ROUNDING, Means, interval_of_maximum, summarise
 from arena.analysis.ranks import ranks
 from arena.analysis.rule import CONSISTENT, INCONCLUSIVE, INCONSISTENT
-from arena.analysis.wording import kinds_faced, listed, quoted
 from arena.errors import InputError, did_you_mean
 from arena.strategy.base import KINDS
+from arena.wording import kinds_faced, listed, quoted
 
 if TYPE_CHECKING:
     from arena.store.facts import Facts
@@ -175,7 +175,7 @@ def _bounds(
 ) -> tuple[Floats, list[str]]:
     if guarantees is None or guarantees.empty:
         return np.full(len(facts.learners), np.nan), []
-    from arena.analysis.audit import declared_bounds
+    from arena.audit.verdicts import declared_bounds
 
     bounds = declared_bounds(matches, guarantees, facts, by=by)
     return np.asarray(bounds.reindex(list(facts.learners)), dtype=np.float64), bounds.attrs["notes"]

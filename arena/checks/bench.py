@@ -22,9 +22,9 @@ from arena.checks.twice import asked_twice
 from arena.errors import CompileError, InputError
 from arena.execution.blame import explain
 from arena.execution.child import Surroundings
-from arena.execution.match import Referee
-from arena.games.marker import MARKER_CELLS, new_marker
+from arena.execution.runner import MatchRunner
 from arena.games.registry import rules_class
+from arena.match.marker import MARKER_CELLS, new_marker
 from arena.plugins.catalogue import Catalogue, builtins
 from arena.plugins.plugin import Plugin
 from arena.plugins.sources import InMemory
@@ -95,7 +95,7 @@ class Bench:
         """The game and horizon, less what the adversary settles for itself."""
         roster = Roster("adversary", rules_class(game["name"])(name=game["name"]), self._catalogue, Path())
         (candidate,) = roster.named([entrant], "the tournament")
-        described = describe(candidate.contestant)
+        described = describe(candidate.entrant)
         if not isinstance(described, Description):
             return game, horizon
         settled = set(described.settings)
@@ -105,7 +105,7 @@ class Bench:
         return kept, min(horizon, described.horizon or horizon)
 
     def _match(self, plan: Plan, case: Case) -> Trace:
-        referee = Referee(plan, self._marker, edited=False)
+        runner = MatchRunner(plan, self._marker, edited=False)
         blocks = defaultdict(list)
 
         def keep(columns: Mapping[str, NDArray[Any]]) -> None:
@@ -114,12 +114,12 @@ class Bench:
 
         if case.compile and self._plugin.compiled and self._plugin.role != "loss":
             try:
-                referee.prepare(self._plugin.role, 0)
+                runner.prepare(self._plugin.role, 0)
             except (Exception, SystemExit) as error:
                 if isinstance(error, CompileError):  # the match reports any other, with its place
                     raise
         before, began = _global_state(), time.process_time()
-        outcome = referee.play(next(plan.matches()), keep)
+        outcome = runner.play(next(plan.matches()), keep)
         row, cls = outcome.row, self._plugin.load()
         is_learner = self._plugin.role == "learner"
         return Trace(

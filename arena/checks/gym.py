@@ -12,7 +12,7 @@ import psutil
 from arena.checks.cases import Case, Trace
 from arena.execution.child import Child, Halted, Surroundings
 from arena.execution.limits import COMPILE_SECONDS, PERIOD, Stopwatch, default_memory, too_much_memory
-from arena.games.marker import COMPILING, ENGINE, ROUND, SIDE
+from arena.match.marker import COMPILING, ENGINE, ROUND, SIDE
 from arena.plugins.plugin import Plugin
 from arena.strategy.base import Integers
 

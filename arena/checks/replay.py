@@ -12,8 +12,8 @@ from typing import Any
 import pyarrow.compute as pc
 
 from arena.errors import CompileError, IllegalMove, InputError
-from arena.execution.match import Referee
-from arena.games.marker import ROUND, SIDE, culprit, new_marker
+from arena.execution.runner import MatchRunner
+from arena.match.marker import ROUND, SIDE, culprit, new_marker
 from arena.plugins.catalogue import Catalogue, discover
 from arena.store.location import Location
 from arena.store.manifest import Entry
@@ -21,7 +21,7 @@ from arena.store.recognition import comparable, is_same_game
 from arena.store.snapshot import Snapshot
 from arena.strategy.base import Role
 from arena.tournament.parameters import DATAFRAME
-from arena.tournament.plan import Contestant, Plan
+from arena.tournament.plan import Plan, ResolvedEntrant
 from arena.tournament.resolve import resolve
 from arena.tournament.settings import Tournament
 
@@ -114,7 +114,7 @@ class Replay:
 
     def play(self) -> dict[str, Any]:
         """The match's new row. Whatever a strategy raises is let through."""
-        return Referee(self.plan, self._marker).play(self.match, None, raising=True).row
+        return MatchRunner(self.plan, self._marker).play(self.match, None, raising=True).row
 
     def describe(self, error: BaseException) -> str:
         """What ``play`` raised, and when."""
@@ -188,8 +188,8 @@ def _name_now(catalogue: Catalogue, entry: Entry, game: str, role: Role) -> str:
         ) from None
 
 
-def _changes(contestant: Contestant, entry: Entry) -> list[str]:
-    changed = {"source": contestant.plugin.digest != entry.source, "data": contestant.data != entry.data}
+def _changes(entrant: ResolvedEntrant, entry: Entry) -> list[str]:
+    changed = {"source": entrant.plugin.digest != entry.source, "data": entrant.data != entry.data}
     return [
         f"The {what} of {entry.label} has changed since this match was played."
         for what in changed

@@ -7,10 +7,10 @@ def prune(results: str, /) -> int:
     Args:
         results: The folder or URI of a tournament's results.
     """
-    from arena.analysis.wording import plural
     from arena.report.text_values import plain
     from arena.store.folder import prune_folder
     from arena.store.location import Location
+    from arena.wording import plural
 
     location = Location(results)
     deleted = plural(prune_folder(location), "superseded match", "superseded matches")

@@ -73,9 +73,9 @@ def run(
 
 
 def _show_breaches(breaches: "pd.DataFrame", folder: str) -> None:
-    from arena.analysis.wording import plural
     from arena.report.text_layout import command, console, paragraph, show
     from arena.report.text_verdicts import audit_text
+    from arena.wording import plural
 
     if breaches.empty:
         return

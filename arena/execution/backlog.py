@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from arena.tournament.plan import Contestant, Match, Plan
+from arena.tournament.plan import Match, Plan, ResolvedEntrant
 
 # Rough seconds. Only their ratios matter: the scale is measured as the run goes.
 _A_MATCH, _COMPILED_ROUND, _PLAIN_ROUND = 5e-4, 2.5e-7, 8e-6
@@ -20,7 +20,7 @@ class Side(NamedTuple):
     role: Literal["learner", "adversary"]
     position: int
 
-    def of(self, plan: Plan) -> Contestant:
+    def of(self, plan: Plan) -> ResolvedEntrant:
         return (plan.learners if self.role == "learner" else plan.adversaries)[self.position]
 
 
@@ -41,7 +41,7 @@ class Batch:
 
 class Backlog:
     def __init__(self, plan: Plan, matches: Iterable[Match]) -> None:
-        def a_round(entrant: Contestant) -> float:
+        def a_round(entrant: ResolvedEntrant) -> float:
             fast = entrant.plugin.kind == "oblivious" or (plan.compile and entrant.plugin.compiled)
             return _COMPILED_ROUND if fast else _PLAIN_ROUND
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Plays(Protocol):
-    """A referee, or something that stands in front of one."""
+    """A runner, or something that stands in front of one."""
 
     @property
     def plan(self) -> "Plan": ...
@@ -25,7 +25,7 @@ class Plays(Protocol):
 
 
 def play_batch(
-    referee: Plays,
+    runner: Plays,
     matches: Iterable["Match"],
     destination: Staging,
     on_match: Callable[["Match", Outcome], None] | None = None,
@@ -35,7 +35,7 @@ def play_batch(
 
     Raises ``StorageError`` if the part cannot be written. Whatever is raised, nothing stays staged.
     """
-    with _writing(referee.plan, destination, name) as writer:
+    with _writing(runner.plan, destination, name) as writer:
         faults: list[Exception] = []
 
         def sink(block: Mapping[str, NDArray[Any]]) -> None:
@@ -47,8 +47,8 @@ def play_batch(
 
         for match in matches:
             writer.begin(match)
-            outcome = referee.play(match, sink if writer.logs_rounds else None)
-            if faults:  # a referee turns exceptions into failed rows, but a full disk is nobody's failure
+            outcome = runner.play(match, sink if writer.logs_rounds else None)
+            if faults:  # a runner turns exceptions into failed rows, but a full disk is nobody's failure
                 raise faults[0]
             writer.end(outcome.row, outcome.curves, outcome.guarantees)
             if on_match is not None:
@@ -59,7 +59,7 @@ def play_batch(
 def record(
     plan: "Plan", outcomes: Iterable[tuple["Match", Outcome]], destination: Staging, name: str | None = None
 ) -> Part:
-    """Stage the rows of matches that failed without a referee to see it, such as by a crash."""
+    """Stage the rows of matches that failed without a runner to see it, such as by a crash."""
     with _writing(plan, destination, name) as writer:
         for match, outcome in outcomes:
             writer.begin(match)

@@ -1,6 +1,6 @@
 """The cells that a player shares with its supervisor, after those of the match's marker."""
 
-from arena.games.marker import MARKER_CELLS
+from arena.match.marker import MARKER_CELLS
 
 POSITION = MARKER_CELLS  # of the match in its batch
 STARTED = MARKER_CELLS + 1  # how many matches and compilations this process has begun

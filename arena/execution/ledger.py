@@ -9,9 +9,9 @@ from dataclasses import replace
 from arena.execution.backlog import Backlog, Batch, Side, side_called, sides
 from arena.execution.batch import record
 from arena.execution.limits import STRIKES
-from arena.execution.match import failure
 from arena.execution.progress import Progress
 from arena.execution.reports import Fault, Report
+from arena.execution.runner import failure
 from arena.store.folder import Folder
 from arena.tournament.plan import Match, Plan
 

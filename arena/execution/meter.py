@@ -8,7 +8,7 @@ import psutil
 from arena.execution.cells import POSITION, STARTED
 from arena.execution.child import Halted
 from arena.execution.limits import COMPILE_SECONDS, GIB, PERIOD, Stopwatch, allowed_seconds, too_much_memory
-from arena.games.marker import ADVERSARY, COMPILING, ENGINE, LEARNER, ROUND, SIDE, WEIGHED, WEIGHT
+from arena.match.marker import ADVERSARY, COMPILING, ENGINE, LEARNER, ROUND, SIDE, WEIGHED, WEIGHT
 from arena.strategy.base import Integers
 
 _CLOSE_WATCH = 1e-4  # seconds between looks while memory is running out

@@ -9,10 +9,10 @@ from arena.execution.backlog import Batch, Side, side_called, sides
 from arena.execution.batch import play_batch
 from arena.execution.blame import explain
 from arena.execution.cells import POSITION, STARTED, STRANGERS
-from arena.execution.match import Referee
 from arena.execution.outcome import Outcome
 from arena.execution.reports import Doubt, Fault, Report, Symptom
-from arena.games.marker import MARKER_CELLS, WEIGHING
+from arena.execution.runner import MatchRunner
+from arena.match.marker import MARKER_CELLS, WEIGHING
 from arena.store.staging import Staging
 from arena.strategy.base import Integers
 from arena.tournament.plan import Match, Plan
@@ -23,7 +23,7 @@ class Player:
 
     def __init__(self, plan: Plan, cells: Integers) -> None:
         self._plan, self._cells = plan, cells
-        self._referee = Referee(plan, cells[:MARKER_CELLS])
+        self._runner = MatchRunner(plan, cells[:MARKER_CELLS])
         self._guests: set[Side] = set()  # those who have run here, apart from the built-ins
         self._failures: set[Symptom] = set()
 
@@ -33,7 +33,7 @@ class Player:
         # Anything else that goes wrong may depend on the match, so the matches find it out.
         with suppress(Exception, SystemExit):
             try:
-                self._referee.prepare(*side)
+                self._runner.prepare(*side)
             except CompileError as error:
                 message, traceback = explain(error, None, 0)
                 return Fault("error", side.role, message, traceback=traceback, compiling=True)
@@ -71,7 +71,7 @@ class Player:
                     raise Doubt
                 self._failures.add(failure)
 
-        part = play_batch(self._referee, while_there_is_time(), staging, on_match, name)
+        part = play_batch(self._runner, while_there_is_time(), staging, on_match, name)
         seconds = time.monotonic() - start
         return Report(part, played, seconds, frozenset(self._failures), unplayed=batch.matches[len(played) :])
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from arena.errors import InputError
-from arena.execution.match import Referee
+from arena.execution.runner import MatchRunner
 from arena.store.frames import free_memory
 from arena.store.schema import KEYS, array
 from arena.tournament.plan import Match, Plan
@@ -38,7 +38,7 @@ def play_frame(plan: Plan, match: Match) -> pd.DataFrame:
         tables.append(pa.table(arrays))
 
     with threadpool_limits(1):  # as in a tournament, so that sums round alike
-        outcome = Referee(plan).play(match, keep, raising=True)
+        outcome = MatchRunner(plan).play(match, keep, raising=True)
     if plan.log == "curves":
         keep(outcome.curves)
     frame: pd.DataFrame = pa.concat_tables(tables).to_pandas()

@@ -18,7 +18,7 @@ from arena.execution.cells import POSITION, STARTED, STRANGERS
 from arena.execution.child import Child, Halted, Surroundings
 from arena.execution.meter import Meter, OverLimit
 from arena.execution.reports import Doubt, Fault, Report, Symptom
-from arena.games.marker import ADVERSARY, COMPILING, ENGINE, LEARNER, ROUND, SIDE, culprit
+from arena.match.marker import ADVERSARY, COMPILING, ENGINE, LEARNER, ROUND, SIDE, culprit
 from arena.store.staging import Part, Staging
 from arena.strategy.base import Integers
 from arena.tournament.plan import Match, Plan

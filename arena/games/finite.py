@@ -9,8 +9,8 @@ from pydantic import PrivateAttr
 
 from arena.errors import InputError
 from arena.games import values
-from arena.games.regrets.names import check_finite
 from arena.games.rules import ActionRules, Bout, Columns, Loadable, Log, Seats, agreed
+from arena.regret.names import check_finite
 from arena.strategy.base import Description, Game
 
 

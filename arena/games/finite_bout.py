@@ -6,9 +6,9 @@ import numpy as np
 
 from arena.compiler.seat import Method, Seat
 from arena.games.finite_loop import EXPECTED_PAID, SAMPLED, play_rounds
-from arena.games.marker import ADVERSARY, ENGINE, LEARNER, ROUND, SIDE
 from arena.games.moves import illegal_distribution, illegal_losses, numbers, take_seat
 from arena.games.rules import Block, Bout, Rules, Seats
+from arena.match.marker import ADVERSARY, ENGINE, LEARNER, ROUND, SIDE
 from arena.strategy.base import KINDS, Integers, Matrix
 
 _PLAY = Method("play", (int,), "move")

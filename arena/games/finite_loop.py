@@ -5,8 +5,8 @@ import numpy as np
 from arena.compiler.calls import VECTOR, ask, tell
 from arena.compiler.intrinsics import borrow, row
 from arena.compiler.kernel import inline_kernel, kernel
-from arena.games.marker import ADVERSARY, ENGINE, LEARNER, ROUND, SIDE
 from arena.games.moves import accumulate, dot, draw, is_distribution, is_within
+from arena.match.marker import ADVERSARY, ENGINE, LEARNER, ROUND, SIDE
 from arena.strategy.base import KINDS, Integers, Matrix, Vector
 
 ADAPTIVE, NON_OBLIVIOUS = KINDS.index("adaptive"), KINDS.index("non_oblivious")

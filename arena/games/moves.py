@@ -12,8 +12,8 @@ from arena.compiler.kernel import inline_kernel
 from arena.compiler.plain import plain_array
 from arena.compiler.seat import Method, Seat
 from arena.errors import IllegalMove
-from arena.games.marker import COMPILING, ENGINE, SIDE, WEIGHING
-from arena.games.weighing import weighed
+from arena.match.marker import COMPILING, ENGINE, SIDE, WEIGHING
+from arena.match.weighing import weighed
 from arena.strategy.base import Integers, Vector
 
 MASS_TOLERANCE = 1e-9

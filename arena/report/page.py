@@ -10,7 +10,6 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from arena.analysis.wording import listed, plural, quoted
 from arena.report import page_charts
 from arena.report.heat import Heat
 from arena.report.page_answer import findings, headline
@@ -22,6 +21,7 @@ from arena.report.text_values import plain
 from arena.report.traces import played, read_wealth, yardsticks
 from arena.store.layout import REPORT
 from arena.store.location import Location
+from arena.wording import listed, plural, quoted
 
 if TYPE_CHECKING:
     from arena.results import Results

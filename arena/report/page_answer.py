@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from arena.analysis.wording import listed, plural, quoted
 from arena.report.source import Source
 from arena.report.standings import GAME_DIGITS, worst_case_words
 from arena.report.text_values import grouped
+from arena.wording import listed, plural, quoted
 
 _MOST_SENTENCES = 5  # in one kind of finding
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from arena.analysis.wording import plural, quoted
 from arena.report.source import Source
 from arena.report.text_values import label
+from arena.wording import plural, quoted
 
 MOST_FAULTS = 100
 _MOST_EACH = 5  # an error that quotes a value differs in every match

@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from arena.analysis.leaderboard import check_regret
-from arena.analysis.wording import plural
 from arena.report.canvas import (
     GREY,
     MARKERS,
@@ -29,6 +28,7 @@ from arena.report.canvas import (
 from arena.report.scales import COLOURS, Scale, spread_out, within_reach
 from arena.report.source import Curve, Labels, Pair, Source
 from arena.report.text_values import grouped
+from arena.wording import plural
 
 if TYPE_CHECKING:
     from arena.results import Results

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from arena.analysis.attendance import Attendance, Floats
-from arena.analysis.audit import declared_bounds
 from arena.analysis.intervals import margin, summarise
 from arena.analysis.leaderboard import EXTERNAL, check_regret
-from arena.analysis.wording import listed, quoted
+from arena.audit.verdicts import declared_bounds
 from arena.errors import InputError, did_you_mean
+from arena.wording import listed, quoted
 
 if TYPE_CHECKING:
     from arena.results import Results

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from arena.analysis.leaderboard import EXTERNAL
-from arena.analysis.wording import quoted
 from arena.report.text_values import MISSING, decimals_for, grouped, label, number
+from arena.wording import quoted
 
 GAME_DIGITS = 6  # forecasters' errors often differ only in the fourth
 NO_SPREAD = "no spread"

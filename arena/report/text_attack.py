@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
-from arena.analysis.wording import listed, plural
 from arena.report.text_layout import Column, command, notes, panels, paragraph
 from arena.report.text_values import digits_to_tell_apart, label, number, numbers
 from arena.search import files
 from arena.search.finding import Evidence, Finding, Score
 from arena.search.script import Phase
 from arena.strategy.base import Vector
+from arena.wording import listed, plural
 
 _MOST_PHASES = 12
 _LONGEST_CYCLE = 4

@@ -7,10 +7,10 @@ import pandas as pd
 from rich.console import RenderableType
 from rich.text import Text
 
-from arena.analysis.wording import listed, plural
 from arena.report.text_layout import command, paragraph
 from arena.report.text_values import label
 from arena.store.facts import BrokenFile
+from arena.wording import listed, plural
 
 _ERROR_LINES = 6
 _ERROR_LENGTH = 600

@@ -16,7 +16,7 @@ from arena.execution.limits import COMPILE_SECONDS, allowed_seconds
 from arena.execution.pool import Pool
 from arena.search.probe import Fault, Played, Probe, Trial
 from arena.search.script import Script, transcribe
-from arena.tournament.plan import Contestant
+from arena.tournament.plan import ResolvedEntrant
 
 #: The search plays the repeats from here on. No tournament has so many, so its seeds are never scored on.
 FIRST_SEARCH_REPEAT = 10**9
@@ -94,7 +94,7 @@ class Bench:
             self._run([Trial(self._learner, script, n) for n in self.new_repeats(self._pool.workers)], False)
         self._started, self._cost = time.monotonic(), None
 
-    def _compile(self, adversaries: Sequence[Contestant]) -> None:
+    def _compile(self, adversaries: Sequence[ResolvedEntrant]) -> None:
         """Compile the learner and these adversaries, with the clock stopped."""
         began = time.monotonic()
         # One worker compiles. If time is the budget, the rest then load what it has cached.
@@ -154,7 +154,7 @@ class Bench:
         (answer,) = self.ask(Probe.ceilings, [self._learner])
         return {} if isinstance(answer, Stopped) else answer
 
-    def record(self, adversaries: Sequence[Contestant]) -> list[Script]:
+    def record(self, adversaries: Sequence[ResolvedEntrant]) -> list[Script]:
         """What each of these adversaries plays against the learner."""
         if new := [adversary for adversary in adversaries if adversary.plugin.name not in self._compiled]:
             self._compile(new)

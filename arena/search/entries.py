@@ -8,7 +8,6 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from arena.analysis.wording import quoted
 from arena.errors import InputError
 from arena.plugins.catalogue import Catalogue, builtins
 from arena.search import files
@@ -21,6 +20,7 @@ from arena.tournament.hashing import digest
 from arena.tournament.plan import Plan
 from arena.tournament.roster import Candidate, Roster
 from arena.tournament.settings import Entry
+from arena.wording import quoted
 
 _LABELS = {
     files.LOSSES: "attack on {}",
@@ -82,11 +82,11 @@ class Archive:
                 while any(label == known.label for known in adversaries):
                     label += "'"
                 candidate = self._candidate(shelf, table)
-                contestant = replace(candidate.contestant, label=label)
-                if twin := next((a for a in adversaries if a.behaviour == contestant.behaviour), None):
+                entrant = replace(candidate.entrant, label=label)
+                if twin := next((a for a in adversaries if a.behaviour == entrant.behaviour), None):
                     twins.setdefault(twin.label, []).append(name)
                     continue
-                adversaries.append(contestant)
+                adversaries.append(entrant)
                 attacks[label] = file = shelf.path(table)
                 place = self._location if self._location.remote else self._location.address
                 params = candidate.entry["params"] | {"path": f"{place}/{file}"}
@@ -113,7 +113,7 @@ class Archive:
             roster = Roster("adversary", rules, Catalogue(builtins().plugins), Path(scratch))
             entry = Entry(name="replay", params={"path": table, **params})
             (candidate,) = roster.named([entry], f"{self._location}/{shelf.path(table)}")
-        described = trials.describe(candidate.contestant)
+        described = trials.describe(candidate.entrant)
         if (
             isinstance(described, trials.Objection)
             or not described
@@ -123,7 +123,7 @@ class Archive:
                 f"{self._location}: {shelf.path(table)} is not as the attack wrote it. "
                 "Delete it, and it will be searched for again."
             )
-        return replace(candidate, contestant=replace(candidate.contestant, description=described))
+        return replace(candidate, entrant=replace(candidate.entrant, description=described))
 
 
 def _remarks(learner: str, summary: dict[str, Any]) -> Iterator[str]:

@@ -112,7 +112,7 @@ class Hunt:
             rated = Rated(constant, bench.horizon)
             rated.add(matches, bench.random)
             contest.admit([rated])
-            weights = np.sum([played.weights for played in matches], axis=(0, 1))
+            weights = np.array([played.weights for played in matches]).sum(axis=(0, 1))
             spared.append(int(weights.argmin()) if weights.min() < weights[-1] - ROUNDING else 0)
         contest.seeds = int(np.clip(np.sqrt(bench.room(1) / 2_000), 1, 8))
         ((rounds, row),) = constant

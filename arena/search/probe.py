@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.execution.match import Referee
+from arena.audit.claims import Claims
 from arena.execution.outcome import Outcome
-from arena.games.audit.claims import Claims
+from arena.execution.runner import MatchRunner
 from arena.plugins.plugin import BUILTIN, Plugin
 from arena.search.script import Script, bin_means, bins, expand
 from arena.strategy.base import Game, Integers, Matrix, Vector
 from arena.strategy.finite import Oblivious
 from arena.tournament.hashing import stream
-from arena.tournament.plan import Contestant, Match, Plan
+from arena.tournament.plan import Match, Plan, ResolvedEntrant
 
 _MARKS = 512
 
@@ -112,18 +112,18 @@ class Probe:
         self._marks = marks(self.horizon)
 
     @cached_property
-    def _referee(self) -> Referee:
-        sequence = Contestant("sequence", _plugin(_Sequence), {"probe": self}, {}, {}, "", "")
-        return Referee(replace(self.plan, adversaries=[sequence], log="full"))
+    def _runner(self) -> MatchRunner:
+        sequence = ResolvedEntrant("sequence", _plugin(_Sequence), {"probe": self}, {}, {}, "", "")
+        return MatchRunner(replace(self.plan, adversaries=[sequence], log="full"))
 
-    def prepare(self, task: tuple[int, Sequence[Contestant]]) -> None:
+    def prepare(self, task: tuple[int, Sequence[ResolvedEntrant]]) -> None:
         """Compile a learner and these adversaries, so that the budget is not spent on it."""
         learner, adversaries = task
-        referee = Referee(replace(self._referee.plan, adversaries=adversaries), edited=False)
+        runner = MatchRunner(replace(self._runner.plan, adversaries=adversaries), edited=False)
         for position in range(len(adversaries)):
-            referee.prepare("adversary", position)
+            runner.prepare("adversary", position)
         try:
-            referee.prepare("learner", learner)
+            runner.prepare("learner", learner)
         except (Exception, SystemExit):
             return  # its first match fails in the same way, and says why
 
@@ -151,7 +151,7 @@ class Probe:
             if trial.detailed:
                 weights[rounds] = block["distribution"]
 
-        outcome = self._referee.play(Match("", trial.learner, 0, self.horizon, trial.repeat), keep)
+        outcome = self._runner.play(Match("", trial.learner, 0, self.horizon, trial.repeat), keep)
         row = outcome.row
         if row["status"] != "ok":
             return Fault(row["error"], row["error_round"], row["traceback"])
@@ -187,7 +187,7 @@ class Probe:
                     found[claim.position, claim.delta] = float(np.max(claim.guarantee.bound(run)))
         return {key: bound for key, bound in found.items() if np.isfinite(bound)}
 
-    def record(self, task: tuple[int, Contestant, int]) -> Matrix:
+    def record(self, task: tuple[int, ResolvedEntrant, int]) -> Matrix:
         """What an adversary that reacts plays against a learner, for as long as both last."""
         learner, adversary, repeat = task
         losses = np.zeros((self.horizon, self.actions))
@@ -195,9 +195,9 @@ class Probe:
         def keep(block: Mapping[str, NDArray[Any]]) -> None:
             losses[block["t"] - 1] = block["losses"]
 
-        def finishes(opponent: Contestant) -> bool:
-            referee = Referee(replace(self._referee.plan, adversaries=[opponent]), edited=False)
-            outcome = referee.play(Match("", learner, 0, self.horizon, repeat), keep)
+        def finishes(opponent: ResolvedEntrant) -> bool:
+            runner = MatchRunner(replace(self._runner.plan, adversaries=[opponent]), edited=False)
+            outcome = runner.play(Match("", learner, 0, self.horizon, repeat), keep)
             return outcome.row.get("culprit") != "learner"
 
         if not finishes(adversary):  # the block in which it failed was never handed over
@@ -222,7 +222,7 @@ def _breach(outcome: Outcome) -> Fault | None:
 
 
 def breach(name: str, round_number: int, regret: float, bound: float) -> Fault:
-    from arena.analysis.audit_pooled import above  # imports pandas, which most workers never need
+    from arena.audit.pooled import above  # imports pandas, which most workers never need
 
     formula = f" The guarantee is {name}." if name else ""
     return Fault(f"In round {round_number:,}, regret is {above(regret, bound)}.{formula}", round_number)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from arena.analysis.audit import audit
 from arena.analysis.intervals import margin, summarise
+from arena.audit.verdicts import audit
 from arena.errors import InputError
 from arena.execution.pool import Pool
 from arena.search.bench import Bench, Budget, Over, Witness

@@ -17,7 +17,7 @@ from arena.plugins.plugin import own_parameters
 from arena.search.bench import Bench
 from arena.search.patterns import random_length
 from arena.search.script import Script, transcribe
-from arena.tournament.plan import Contestant
+from arena.tournament.plan import ResolvedEntrant
 from arena.tournament.roster import Roster
 
 
@@ -26,19 +26,19 @@ class Stock:
         self._rules, self._horizon, self._rng = rules, horizon, rng
 
     @cached_property
-    def _everyone(self) -> list[Contestant]:
+    def _everyone(self) -> list[ResolvedEntrant]:
         roster = Roster("adversary", self._rules, Catalogue(builtins().plugins), Path())
-        return [c.contestant for c in roster.everyone([]) if self._built(c.contestant) is not None]
+        return [c.entrant for c in roster.everyone([]) if self._built(c.entrant) is not None]
 
     @property
-    def oblivious(self) -> list[Contestant]:
+    def oblivious(self) -> list[ResolvedEntrant]:
         return [adversary for adversary in self._everyone if adversary.plugin.kind == "oblivious"]
 
     @property
-    def reactive(self) -> list[Contestant]:
+    def reactive(self) -> list[ResolvedEntrant]:
         return [adversary for adversary in self._everyone if adversary.plugin.kind != "oblivious"]
 
-    def sequence(self, adversary: Contestant) -> Script:
+    def sequence(self, adversary: ResolvedEntrant) -> Script:
         """One draw of an oblivious adversary."""
         losses = self._built(adversary).losses(np.arange(1, self._horizon + 1))
         return transcribe(np.asarray(losses, np.float64))
@@ -47,7 +47,7 @@ class Stock:
         """The sequence of any adversary, with its parameters moved at random."""
         rng = self._rng
         reacts = rng.random() < 0.15 and bench.room(1) > 0
-        side: Sequence[Contestant] = self.reactive if reacts else self.oblivious
+        side: Sequence[ResolvedEntrant] = self.reactive if reacts else self.oblivious
         adversary = side[int(rng.integers(len(side)))]
         declared = own_parameters(adversary.plugin.load())
         kinds = {p.name: (p.annotation, *typing.get_args(p.annotation)) for p in declared}
@@ -68,7 +68,7 @@ class Stock:
             return min(moved, 1.0) if value <= 1 else moved
         return value
 
-    def _built(self, adversary: Contestant) -> Any:
+    def _built(self, adversary: ResolvedEntrant) -> Any:
         """None if the game or the parameters do not suit it."""
         with suppress(ValueError, NotApplicable):
             return adversary.plugin.load()(self._rules.view(self._horizon), self._rng, **adversary.params)

@@ -14,7 +14,7 @@ from arena.store.manifest import Entry, Manifest
 from arena.tournament.hashing import digest
 
 if TYPE_CHECKING:
-    from arena.tournament.plan import Contestant, Plan
+    from arena.tournament.plan import Plan, ResolvedEntrant
 
 #: Format 1 does not say whose a loss is, so the built-in ones are known by the start of their digests.
 _BUILTIN_LOSSES = (
@@ -52,7 +52,7 @@ def _is_same_loss(loss: Any, stored: str) -> bool:
     return same and not loss.revisions
 
 
-def _upgraded(entries: Sequence[Entry], entrants: Sequence["Contestant"]) -> list[Entry]:
+def _upgraded(entries: Sequence[Entry], entrants: Sequence["ResolvedEntrant"]) -> list[Entry]:
     sources = defaultdict(set)
     for entry in entries:
         if entry.behaviour is None:

@@ -15,7 +15,7 @@ from arena.store.location import Location
 from arena.tournament.hashing import digest
 
 if TYPE_CHECKING:
-    from arena.tournament.plan import Contestant
+    from arena.tournament.plan import ResolvedEntrant
 
 FORMAT = 2
 _SIGNATURE = "regret-arena"  # other programs write a manifest.json too
@@ -32,7 +32,7 @@ class Entry:
     params: Mapping[str, Any]
     #: The start of ``identity``: the ``learner_hash`` or ``adversary_hash`` of its matches.
     hash: str
-    #: As in ``Contestant``. None for an entrant of format 1 whose code no run has seen since.
+    #: As in ``ResolvedEntrant``. None for an entrant of format 1 whose code no run has seen since.
     identity: str | None = None
     behaviour: str | None = None
     #: The revision of each corrected built-in that it is or uses.
@@ -77,7 +77,7 @@ class Manifest:
         return [*self.roster(role), *(self.former_learners if role == "learner" else self.former_adversaries)]
 
 
-def entrant_hash(entrant: "Contestant") -> str:
+def entrant_hash(entrant: "ResolvedEntrant") -> str:
     return entrant.identity[:16]
 
 

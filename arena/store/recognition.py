@@ -12,7 +12,7 @@ from arena.store.superseded import superseded_manifests
 from arena.tournament.hashing import digest
 
 if TYPE_CHECKING:
-    from arena.tournament.plan import Contestant, Plan
+    from arena.tournament.plan import Plan, ResolvedEntrant
 
 
 def comparable(manifest: Manifest, plan: "Plan") -> Manifest:
@@ -40,11 +40,11 @@ def recognised(plan: "Plan", location: Location) -> "Plan":
     )
 
 
-def _recognised(entrants: Sequence["Contestant"], entries: Sequence[Entry]) -> list["Contestant"]:
+def _recognised(entrants: Sequence["ResolvedEntrant"], entries: Sequence[Entry]) -> list["ResolvedEntrant"]:
     by_behaviour = defaultdict(list)
     for entry in entries:
         by_behaviour[entry.behaviour].append(entry)
-    chosen: dict[Contestant, str] = {}
+    chosen: dict[ResolvedEntrant, str] = {}
     taken: set[str] = set()
     # Two files may hold the same code. Each keeps its own rows, and a renamed one takes those that are left.
     for renamed in (False, True):

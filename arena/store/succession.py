@@ -14,7 +14,7 @@ from arena.store.schema import GUARANTEE_ROWS, ROLES, entrant_columns, is_entran
 
 if TYPE_CHECKING:
     from arena.games.rules import Columns
-    from arena.tournament.plan import Contestant, Plan
+    from arena.tournament.plan import Plan, ResolvedEntrant
 
 _LIBRARIES = ("numpy", "scipy", "numba", "pyarrow", "pandas", "ray")
 #: The one logged column that follows from who entered, so that a folder may gain it.
@@ -49,7 +49,7 @@ def facts_of(plan: "Plan") -> Facts:
         actions=rules.view(max(plan.horizons)).actions,
         scale=rules.scale,
         round_range=rules.round_range,
-        shows_draw=rules.partial_feedback,
+        shows_draw=rules.shows_draw,
         envelope=rules.envelope(),
         lower_bounds={horizon: rules.lower_bound(horizon) for horizon in plan.horizons},
         minimax={horizon: rules.minimax(horizon) for horizon in plan.horizons},
@@ -66,7 +66,7 @@ def facts_of(plan: "Plan") -> Facts:
     )
 
 
-def _entries(entrants: Sequence["Contestant"]) -> list[Entry]:
+def _entries(entrants: Sequence["ResolvedEntrant"]) -> list[Entry]:
     labels: dict[str, str] = {}
     for entrant in entrants:
         if (first := labels.setdefault(entrant.identity, entrant.label)) != entrant.label:
@@ -74,7 +74,7 @@ def _entries(entrants: Sequence["Contestant"]) -> list[Entry]:
     return [_entry(entrant) for entrant in entrants]
 
 
-def _entry(entrant: "Contestant") -> Entry:
+def _entry(entrant: "ResolvedEntrant") -> Entry:
     names = entrant.description.names if entrant.description else None
     return Entry(
         label=entrant.label,

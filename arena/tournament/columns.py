@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from arena.games.audit.rows import GUARANTEE_COLUMNS
+from arena.audit.rows import GUARANTEE_COLUMNS
 from arena.games.rules import Columns
 
 if TYPE_CHECKING:

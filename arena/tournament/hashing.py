@@ -14,6 +14,6 @@ def digest(value: Any) -> str:
 
 
 def stream(seed: int, owner: str, horizon: int, repeat: int) -> np.random.Generator:
-    """The random stream of ``owner``, which is a ``Contestant.stream`` or "engine"."""
+    """The random stream of ``owner``, which is a ``ResolvedEntrant.stream`` or "engine"."""
     entropy = hashlib.sha256(f"{seed} {owner} {horizon} {repeat}".encode()).digest()
     return np.random.Generator(np.random.PCG64(np.frombuffer(entropy, "<u4", 4)))

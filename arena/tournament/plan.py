@@ -17,7 +17,7 @@ from arena.tournament.hashing import digest
 
 
 @dataclass(frozen=True, eq=False)
-class Contestant:
+class ResolvedEntrant:
     """One entrant, resolved."""
 
     label: str
@@ -66,8 +66,8 @@ class Match(NamedTuple):
 class Plan:
     name: str
     rules: Rules
-    learners: Sequence[Contestant]
-    adversaries: Sequence[Contestant]
+    learners: Sequence[ResolvedEntrant]
+    adversaries: Sequence[ResolvedEntrant]
     horizons: Sequence[int]
     repeats: int
     seed: int = 0

@@ -11,10 +11,10 @@ from pydantic import ValidationError
 
 from arena.errors import InputError
 from arena.games.registry import rules_class
-from arena.games.regrets.names import parse
 from arena.games.rules import Rules
 from arena.plugins.catalogue import Catalogue, discover
 from arena.plugins.plugin import Broken, Plugin
+from arena.regret.names import parse
 from arena.strategy.base import Description, Role
 from arena.tournament import trials
 from arena.tournament.complaints import at, complaint
@@ -86,7 +86,7 @@ class _Resolver:
             raise InputError(f"{self.source}, {error}") from None
         learners = self._candidates("learner", tournament.learners)
         adversaries = self._described(self._candidates("adversary", tournament.adversaries))
-        descriptions = {a.contestant.label: a.contestant.description for a in adversaries}
+        descriptions = {a.entrant.label: a.entrant.description for a in adversaries}
         with at(f"{self.source}, game"):
             rules = self.rules.resolve(descriptions, self._find_loss)
         horizons = self._horizons(descriptions)
@@ -101,8 +101,8 @@ class _Resolver:
         return Plan(
             name=tournament.name,
             rules=rules,
-            learners=[candidate.contestant for candidate in learners],
-            adversaries=[candidate.contestant for candidate in adversaries],
+            learners=[candidate.entrant for candidate in learners],
+            adversaries=[candidate.entrant for candidate in adversaries],
             horizons=horizons,
             repeats=tournament.repeats,
             seed=tournament.seed,
@@ -140,21 +140,19 @@ class _Resolver:
         return roster.named(entries, self.source)
 
     def _described(self, adversaries: list[Candidate]) -> list[Candidate]:
-        asked = [
-            candidate.contestant for candidate in adversaries if trials.has_description(candidate.contestant)
-        ]
+        asked = [candidate.entrant for candidate in adversaries if trials.has_description(candidate.entrant)]
         answers = dict(zip(asked, trials.ask(trials.describe, asked, self.trial), strict=True))
         kept = []
         for candidate in adversaries:
-            answer = answers.get(candidate.contestant)
+            answer = answers.get(candidate.entrant)
             if not isinstance(answer, Objection):
-                kept.append(replace(candidate, contestant=replace(candidate.contestant, description=answer)))
+                kept.append(replace(candidate, entrant=replace(candidate.entrant, description=answer)))
             elif candidate.place or answer.ground == "unsuited":
                 self._turn_away(candidate, answer)
             else:
-                name = candidate.contestant.plugin.qualified
+                name = candidate.entrant.plugin.qualified
                 self.broken.append(
-                    Broken(candidate.contestant.plugin.origin, f"{name}.describe: {answer.error}")
+                    Broken(candidate.entrant.plugin.origin, f"{name}.describe: {answer.error}")
                 )
         return kept
 
@@ -177,21 +175,21 @@ class _Resolver:
 
     def _admitted(self, rules: Rules, horizons: list[int], *sides: list[Candidate]) -> list[list[Candidate]]:
         """Those whom the game suits. One whose own code fails stays in, and loses its matches."""
-        everyone = [candidate.contestant for side in sides for candidate in side]
+        everyone = [candidate.entrant for side in sides for candidate in side]
         answers = trials.ask(partial(trials.construct, rules, horizons), everyone, self.trial)
         objections = dict(zip(everyone, answers, strict=True))
         admitted = []
         for role, side in zip(PLURALS, sides, strict=True):
             kept, newcomers = [], []
             for candidate in side:
-                objection, plugin = objections[candidate.contestant], candidate.contestant.plugin
+                objection, plugin = objections[candidate.entrant], candidate.entrant.plugin
                 is_users = objection and objection.ground == "input" and (candidate.place or plugin.builtin)
                 if objection and (objection.ground == "unsuited" or is_users):
                     self._turn_away(candidate, objection)
                 elif candidate.place or self.began_with is None or self.began_with(plugin):
                     kept.append(candidate)
                 else:
-                    newcomers.append(candidate.contestant.label)
+                    newcomers.append(candidate.entrant.label)
             if newcomers:
                 self.notes.append(
                     f"This run keeps the {PLURALS[role]} that it began with, which leaves out "
@@ -203,7 +201,7 @@ class _Resolver:
         return admitted
 
     def _turn_away(self, candidate: Candidate, objection: Objection) -> None:
-        label, reason = candidate.contestant.label, _sentence(objection.error)
+        label, reason = candidate.entrant.label, _sentence(objection.error)
         if candidate.place is None:
             self.notes.append(f"{label} is left out: {reason}")
         elif objection.ground == "unsuited":

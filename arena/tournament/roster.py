@@ -1,4 +1,4 @@
-"""Turns one side's entries into contestants, with labels, parameters and hashes."""
+"""Turns one side's entries into entrants, with labels, parameters and hashes."""
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -15,7 +15,7 @@ from arena.strategy.base import Role
 from arena.tournament.complaints import at
 from arena.tournament.hashing import digest
 from arena.tournament.parameters import DATAFRAME, is_dataframe, required, resolve_parameters
-from arena.tournament.plan import Contestant
+from arena.tournament.plan import ResolvedEntrant
 from arena.tournament.settings import Entry
 
 MOST_ENTRANTS = 10_000
@@ -24,9 +24,9 @@ PLURALS = {"learner": "learners", "adversary": "adversaries"}
 
 @dataclass(frozen=True)
 class Candidate:
-    """A contestant that has yet to be tried against the game."""
+    """An entrant that has yet to be tried against the game."""
 
-    contestant: Contestant
+    entrant: ResolvedEntrant
     #: Where the tournament names it, or None if it was entered by default.
     place: str | None
     #: An entry that names exactly it.
@@ -102,7 +102,7 @@ class Roster:
             label = _label(self.catalogue.label(plugin, self.rules.name), given, found.tables)
         else:
             label = _label(entry.label, point, found.tables)
-        contestant = Contestant(
+        entrant = ResolvedEntrant(
             label=label,
             plugin=plugin,
             params=found.values,
@@ -113,16 +113,16 @@ class Roster:
             stream=digest([self.role, plugin.name, found.plain, options]),
             identity="",
         )
-        contestant = replace(contestant, identity=digest([contestant.behaviour, plugin.origin]))
+        entrant = replace(entrant, identity=digest([entrant.behaviour, plugin.origin]))
         return Candidate(
-            contestant, place, {"name": plugin.qualified, "label": label, "params": found.given | options}
+            entrant, place, {"name": plugin.qualified, "label": label, "params": found.given | options}
         )
 
     def _refuse_doubles(self, candidates: Sequence[Candidate]) -> None:
         labels: set[str] = set()
         identities: dict[str, str] = {}
         for candidate in candidates:
-            label, identity = candidate.contestant.label, candidate.contestant.identity
+            label, identity = candidate.entrant.label, candidate.entrant.identity
             if identity in identities:
                 twin = f', as "{identities[identity]}"' if identities[identity] != label else ""
                 raise InputError(f'{candidate.place}: "{label}" is already entered{twin}. Enter it once.')

@@ -8,11 +8,11 @@ from arena.errors import InputError, NotApplicable
 from arena.games.rules import Rules
 from arena.strategy.base import Adversary, Description
 from arena.tournament.hashing import stream
-from arena.tournament.plan import Contestant
+from arena.tournament.plan import ResolvedEntrant
 
-#: Maps a function over contestants somewhere that a hang or a crash does no harm. In place of a result
+#: Maps a function over entrants somewhere that a hang or a crash does no harm. In place of a result
 #: it may give an object whose ``error`` says what happened.
-Trial: TypeAlias = Callable[[Callable[[Contestant], Any], Sequence[Contestant]], Sequence[Any]]
+Trial: TypeAlias = Callable[[Callable[[ResolvedEntrant], Any], Sequence[ResolvedEntrant]], Sequence[Any]]
 
 
 @dataclass(frozen=True)
@@ -23,27 +23,26 @@ class Objection:
     error: str
 
 
-def _objection(error: BaseException, contestant: Contestant) -> Objection:
+def _objection(error: BaseException, entrant: ResolvedEntrant) -> Objection:
     if isinstance(error, NotApplicable):
         return Objection("unsuited", str(error))
     # A built-in checks its parameters with ValueError. From a plugin, that may just as well be a bug.
-    if isinstance(error, InputError) or (contestant.plugin.builtin and isinstance(error, ValueError)):
+    if isinstance(error, InputError) or (entrant.plugin.builtin and isinstance(error, ValueError)):
         return Objection("input", str(error))
     return Objection("fault", f"{type(error).__name__}: {error}")
 
 
-def has_description(contestant: Contestant) -> bool:
+def has_description(entrant: ResolvedEntrant) -> bool:
     return (
-        getattr(contestant.plugin.load().describe, "__func__", None)
-        is not vars(Adversary)["describe"].__func__
+        getattr(entrant.plugin.load().describe, "__func__", None) is not vars(Adversary)["describe"].__func__
     )
 
 
-def describe(contestant: Contestant) -> Description | Objection | None:
+def describe(entrant: ResolvedEntrant) -> Description | Objection | None:
     try:
-        description = contestant.plugin.load().describe(**contestant.arguments())
+        description = entrant.plugin.load().describe(**entrant.arguments())
     except (Exception, SystemExit) as error:
-        return _objection(error, contestant)
+        return _objection(error, entrant)
     if description is None:
         return None
     if not isinstance(description, Description):
@@ -55,24 +54,24 @@ def describe(contestant: Contestant) -> Description | Objection | None:
     return description
 
 
-def construct(rules: Rules, horizons: Sequence[int], contestant: Contestant) -> Objection | None:
+def construct(rules: Rules, horizons: Sequence[int], entrant: ResolvedEntrant) -> Objection | None:
     try:
         for horizon in horizons:
-            rng = stream(0, contestant.stream, horizon, 0)
-            player = contestant.plugin.load()(rules.view(horizon), rng, **contestant.arguments())
-            rules.admit(player, contestant.options)
+            rng = stream(0, entrant.stream, horizon, 0)
+            player = entrant.plugin.load()(rules.view(horizon), rng, **entrant.arguments())
+            rules.admit(player, entrant.options)
     except (Exception, SystemExit) as error:
-        return _objection(error, contestant)
+        return _objection(error, entrant)
     return None
 
 
 def ask(
-    question: Callable[[Contestant], Any], contestants: Sequence[Contestant], trial: Trial | None
+    question: Callable[[ResolvedEntrant], Any], entrants: Sequence[ResolvedEntrant], trial: Trial | None
 ) -> list[Any]:
-    """Each contestant's answer. Plugins are asked through ``trial``, and built-ins here."""
-    plugins = [contestant for contestant in contestants if trial and not contestant.plugin.builtin]
+    """Each entrant's answer. Plugins are asked through ``trial``, and built-ins here."""
+    plugins = [entrant for entrant in entrants if trial and not entrant.plugin.builtin]
     answers = dict(zip(plugins, trial(question, plugins), strict=True)) if trial and plugins else {}
-    for contestant, answer in answers.items():
+    for entrant, answer in answers.items():
         if not isinstance(answer, Description | Objection | None):
-            answers[contestant] = Objection("fault", answer.error)
-    return [answers[c] if c in answers else question(c) for c in contestants]
+            answers[entrant] = Objection("fault", answer.error)
+    return [answers[c] if c in answers else question(c) for c in entrants]

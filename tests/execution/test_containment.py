@@ -14,7 +14,7 @@ from arena.execution.meter import Meter
 from arena.execution.progress import Silent
 from arena.execution.run import run_plan
 from arena.execution.supervisor import Orders, Supervisor
-from arena.games.marker import ADVERSARY, SIDE
+from arena.match.marker import ADVERSARY, SIDE
 from arena.store.folder import open_folder
 from arena.tournament.resolve import resolve
 from tests.execution.tables import assert_same_files

@@ -9,7 +9,7 @@ import pytest
 from arena.execution import limits
 from arena.execution.cells import CELLS, STARTED
 from arena.execution.meter import Meter, OverLimit
-from arena.games.marker import ADVERSARY, COMPILING, ENGINE, LEARNER, ROUND, SIDE, WEIGHED, WEIGHT
+from arena.match.marker import ADVERSARY, COMPILING, ENGINE, LEARNER, ROUND, SIDE, WEIGHED, WEIGHT
 
 
 class Scene:

@@ -1,4 +1,4 @@
-"""Plans and a referee with no game behind them, whose every row a test can work out for itself."""
+"""Plans and a runner with no game behind them, whose every row a test can work out for itself."""
 
 import shutil
 import zlib
@@ -15,7 +15,7 @@ from arena.store.folder import open_folder
 from arena.store.location import Location
 from arena.strategy.base import Description
 from arena.tournament.hashing import digest
-from arena.tournament.plan import Contestant, Plan
+from arena.tournament.plan import Plan, ResolvedEntrant
 
 TABLES = ("matches", "rounds", "curves", "guarantees")
 
@@ -24,7 +24,7 @@ def entrant(name, *, label=None, origin="mine", source="v1", labels=None, **para
     plugin = SimpleNamespace(name=name, origin=origin, digest=digest(source), kind="oblivious", revisions=())
     description = Description(labels=labels) if labels else None
     identity = digest([name, params, source, origin])
-    return Contestant(
+    return ResolvedEntrant(
         label or name, plugin, params, {}, params, digest([name, params]), identity, description
     )
 
@@ -84,10 +84,10 @@ class Scripted:
 def play(out, plan, *, batch=5, overwrite=False, **script):
     """Play what the folder lacks, and return those matches."""
     with open_folder(out, plan, overwrite=overwrite) as folder:
-        referee = Scripted(folder.plan, **script)
+        runner = Scripted(folder.plan, **script)
         for start in range(0, len(folder.missing), batch):
-            folder.commit(play_batch(referee, folder.missing[start : start + batch], folder.staging))
-    return referee.played
+            folder.commit(play_batch(runner, folder.missing[start : start + batch], folder.staging))
+    return runner.played
 
 
 def plain(out, table, **options):

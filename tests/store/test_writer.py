@@ -29,9 +29,9 @@ def test_rounds_hold_every_finished_match_and_nothing_of_a_failed_one(tmp_path, 
     rng = np.random.default_rng(seed)
     matches = list(plan.matches())
     failed = {m.match_id: ("error", int(rng.integers(m.horizon + 1))) for m in matches if rng.random() < 0.4}
-    referee = Scripted(plan, lambda match: failed.get(match.match_id), block=int(rng.integers(1, 40)))
+    runner = Scripted(plan, lambda match: failed.get(match.match_id), block=int(rng.integers(1, 40)))
     with open_folder(tmp_path, plan) as folder:
-        folder.commit(play_batch(referee, [matches[i] for i in rng.permutation(24)], folder.staging))
+        folder.commit(play_batch(runner, [matches[i] for i in rng.permutation(24)], folder.staging))
 
     finished = [match for match in matches if match.match_id not in failed]
     rounds = plain(tmp_path, "rounds")

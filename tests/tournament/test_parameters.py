@@ -43,7 +43,7 @@ class Annotated(Bare):
         pass
 
 
-def contestant(learner, plugins=(), **params):
+def entrant(learner, plugins=(), **params):
     entrant = arena.Entrant(learner, **params)
     tournament = arena.Tournament(game="experts", plugins=plugins, learners=entrant, adversaries="needle")
     return resolve(tournament).learners[0]
@@ -51,7 +51,7 @@ def contestant(learner, plugins=(), **params):
 
 def given(learner, **params):
     """As text, which tells a list from an array and 1 from 1.0."""
-    return {name: repr(value) for name, value in contestant(learner, **params).arguments().items()}
+    return {name: repr(value) for name, value in entrant(learner, **params).arguments().items()}
 
 
 def test_defaults_arrive_as_their_author_wrote_them():
@@ -113,7 +113,7 @@ class Moody(arena.ExpertsLearner):
 @pytest.mark.parametrize("params", [{}, {"mode": "slow"}])
 def test_a_value_of_the_plugins_own_type_reaches_a_worker_that_lacks_the_plugin(tmp_path, params):
     (tmp_path / "modes.py").write_text(MODES)
-    entered = contestant("moody", [tmp_path / "modes.py"], **params)
+    entered = entrant("moody", [tmp_path / "modes.py"], **params)
     cls = entered.plugin.load()
     assert cls.__module__.encode() not in pickle.dumps(entered.params)
     assert cls(None, None, **entered.arguments()).slow == bool(params)

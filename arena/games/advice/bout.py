@@ -10,9 +10,9 @@ from arena.games.advice import faults, loop
 from arena.games.advice.account import Account
 from arena.games.advice.baselines import Baselines, table_baselines
 from arena.games.advice.seating import can_compile, methods_of
-from arena.games.marker import ADVERSARY, ENGINE, LEARNER, ROUND, SIDE
 from arena.games.moves import illegal_distribution, numbers, take_seat
 from arena.games.rules import Block, Bout, Seats
+from arena.match.marker import ADVERSARY, ENGINE, LEARNER, ROUND, SIDE
 from arena.strategy.advice import AdviceLearner
 from arena.strategy.base import KINDS, Adversary, Integers, Matrix, Vector
 from arena.tables.options import MAX_CELLS

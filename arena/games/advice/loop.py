@@ -6,8 +6,8 @@ from arena.compiler.calls import VECTOR, ask, ask_number, tell
 from arena.compiler.intrinsics import borrow, row
 from arena.compiler.kernel import kernel
 from arena.games.advice.loss import SLACK
-from arena.games.marker import ADVERSARY, ENGINE, LEARNER, ROUND, SIDE
 from arena.games.moves import dot, draw, is_distribution
+from arena.match.marker import ADVERSARY, ENGINE, LEARNER, ROUND, SIDE
 from arena.strategy.base import KINDS, Integers, Matrix, Vector
 from arena.strategy.kernels import smallest
 

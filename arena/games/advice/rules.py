@@ -9,8 +9,8 @@ from pydantic import JsonValue, PrivateAttr, StrictFloat, field_validator
 from arena.errors import InputError, NotApplicable
 from arena.games import values
 from arena.games.advice.loss import LossRecipe
-from arena.games.regrets.names import check_finite
 from arena.games.rules import ActionRules, Bout, Columns, Loadable, Log, Seats, agreed
+from arena.regret.names import check_finite
 from arena.strategy.advice import AdviceGame, AdviceLearner
 from arena.strategy.base import Description
 

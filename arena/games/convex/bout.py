@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from arena.games.audit.claims import Claims
+from arena.audit.claims import Claims
 from arena.games.convex import limits, online_to_batch
 from arena.games.convex.loop import play_rounds
 from arena.games.convex.objective import Objective
 from arena.games.convex.problem import NotCertified
 from arena.games.convex.seating import seat_adversary, seat_learner
 from arena.games.convex.stronger import Dynamic, Windows
-from arena.games.marker import ADVERSARY, ENGINE, LEARNER, ROUND, SIDE
 from arena.games.moves import numbers
-from arena.games.regrets.names import read
 from arena.games.rules import Block, Bout, Seats
+from arena.match.marker import ADVERSARY, ENGINE, LEARNER, ROUND, SIDE
+from arena.regret.names import read
 from arena.strategy.base import KINDS, Integers, Matrix, Vector
 from arena.strategy.domain import geometry
 

@@ -4,7 +4,7 @@ from arena.compiler.calls import ask, ask_number, tell
 from arena.compiler.intrinsics import borrow, row
 from arena.compiler.kernel import kernel
 from arena.games.convex.limits import Limits, is_legal
-from arena.games.marker import ADVERSARY, ENGINE, LEARNER, ROUND, SIDE
+from arena.match.marker import ADVERSARY, ENGINE, LEARNER, ROUND, SIDE
 from arena.strategy.base import KINDS, Integers, Matrix, Vector
 from arena.strategy.domain import SLACK
 from arena.strategy.projections import contains

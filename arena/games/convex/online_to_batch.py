@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from arena.games.audit.claims import Claims
-from arena.games.audit.run import BadBound, Evaluator
+from arena.audit.claims import Claims
+from arena.audit.run import BadBound, Evaluator
 from arena.games.convex.history import History
 from arena.games.convex.objective import Objective
 from arena.games.convex.statistics import Statistics

@@ -11,9 +11,9 @@ from arena.errors import InputError
 from arena.games.convex import values
 from arena.games.convex.history import MAX_HISTORY
 from arena.games.convex.objective import Objective
-from arena.games.marker import new_marker
-from arena.games.regrets.names import MAX_STATE, read
 from arena.games.rules import Bout, Columns, Loadable, Log, Rules, Seats, agreed
+from arena.match.marker import new_marker
+from arena.regret.names import MAX_STATE, read
 from arena.strategy.base import Description
 from arena.strategy.convex import Constants, ConvexGame, ConvexLoss
 from arena.strategy.domain import Domain

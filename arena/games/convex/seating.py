@@ -13,8 +13,8 @@ from arena.compiler.seat import Method, Seat
 from arena.errors import IllegalMove
 from arena.games.convex.limits import PAIR_ADVICE, pair
 from arena.games.convex.objective import Objective
-from arena.games.marker import ADVERSARY, LEARNER, SIDE
 from arena.games.moves import take_seat
+from arena.match.marker import ADVERSARY, LEARNER, SIDE
 from arena.strategy.base import Integers, Vector
 from arena.strategy.convex import ConvexLoss, RoundLoss
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from arena.games.regrets import recurrences
-from arena.games.regrets.base import Tracker
-from arena.games.regrets.names import Stronger, read
-from arena.games.regrets.policy import Policy
 from arena.games.rules import Block, Rules, Seats
+from arena.regret import recurrences
+from arena.regret.base import Tracker
+from arena.regret.names import Stronger, read
+from arena.regret.policy import Policy
 from arena.strategy.base import Matrix, Vector
 
 

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from arena.analysis.audit_comparators import oblivious_matches
-from arena.analysis.audit_pooled import CLAIM, FALSE_ALARM_RATE, TEST, above, pooled_findings
-from arena.analysis.audit_statistics import CONFIDENCE
-from arena.analysis.wording import plural, quoted
-from arena.games.audit.rows import DELTAS, GUARANTEE_COLUMNS
+from arena.audit.comparators import oblivious_matches
+from arena.audit.evidence import CONFIDENCE
+from arena.audit.pooled import CLAIM, FALSE_ALARM_RATE, TEST, above, pooled_findings
+from arena.audit.rows import DELTAS, GUARANTEE_COLUMNS
+from arena.wording import plural, quoted
 
 if TYPE_CHECKING:
     from arena.store.facts import Facts

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from arena.games.audit.rows import DELTAS
-from arena.games.audit.statistics import STATISTICS
-from arena.games.regrets.names import Stronger, read
+from arena.audit.rows import DELTAS
+from arena.audit.statistics import STATISTICS
 from arena.games.rules import Rules
+from arena.regret.names import Stronger, read
 from arena.strategy.base import Integers, Learner, Matrix
 from arena.strategy.guarantee import Guarantee
 

@@ -1,11 +1,11 @@
-"""What the referee writes about a match."""
+"""What the runner writes about a match."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import arena
-from arena.execution.match import checkpoints
+from arena.execution.runner import checkpoints
 
 SMALL = {"game": {"name": "experts", "actions": 3}, "horizons": [50, 200], "repeats": 2}
 

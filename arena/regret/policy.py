@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from arena.games.regrets.base import Tracker
 from arena.games.rules import Block, Bout, Rules, Seats
+from arena.regret.base import Tracker
 from arena.strategy.base import Vector
 from arena.strategy.finite import BanditLearner, ExpertsLearner
 

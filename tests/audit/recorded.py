@@ -4,11 +4,11 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from arena.games.audit.auditor import Auditor
-from arena.games.audit.claims import Claims
-from arena.games.regrets.names import read
-from arena.games.regrets.trackers import from_losses
+from arena.audit.auditor import Auditor
+from arena.audit.claims import Claims
 from arena.games.rules import Block
+from arena.regret.names import read
+from arena.regret.trackers import from_losses
 
 
 def random_match(seed, rounds, actions):

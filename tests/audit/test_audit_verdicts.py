@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import arena
-from arena.analysis.audit import audit
+from arena.audit.verdicts import audit
 from arena.cli.main import main
-from tests.analysis.audited import Coins, Constant, Stubborn, declaring, planned, played, verdicts
+from tests.audit.audited import Coins, Constant, Stubborn, declaring, planned, played, verdicts
 
 T = 400
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from arena.analysis.audit_statistics import (
+from arena.audit.evidence import (
     RegretSample,
     beyond_the_draws,
     credit,

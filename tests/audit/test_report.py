@@ -9,9 +9,9 @@ from arena_strategies.bandit.exp3 import Exp3
 from scipy import stats
 
 import arena
-from arena.analysis.audit import audit, declared_bounds
-from arena.analysis.audit_pooled import FALSE_ALARM_RATE
-from tests.analysis.audited import Coins, Constant, Stubborn, declaring, planned, played, verdicts
+from arena.audit.pooled import FALSE_ALARM_RATE
+from arena.audit.verdicts import audit, declared_bounds
+from tests.audit.audited import Coins, Constant, Stubborn, declaring, planned, played, verdicts
 
 LN2 = np.log(2)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import psutil
 
-from arena.games.marker import ENGINE, SIDE, WEIGHED, WEIGHT
+from arena.match.marker import ENGINE, SIDE, WEIGHED, WEIGHT
 from arena.strategy.base import Integers
 
 

@@ -3,9 +3,9 @@ from itertools import product
 import numpy as np
 import pytest
 
-from arena.games.regrets.names import read
-from arena.games.regrets.trackers import from_losses
-from tests.games.audit.recorded import blocks, random_match
+from arena.regret.names import read
+from arena.regret.trackers import from_losses
+from tests.audit.recorded import blocks, random_match
 
 
 def tracking(losses, distributions, switches):

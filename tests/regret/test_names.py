@@ -1,7 +1,7 @@
 import pytest
 
 from arena import InputError
-from arena.games.regrets.names import check_finite, parse
+from arena.regret.names import check_finite, parse
 
 
 def test_names_and_tables_give_the_same_columns():

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from arena.audit.rows import SILENT, SLACK
 from arena.compiler.kernel import kernel
-from arena.games.audit.rows import SILENT, SLACK
 from arena.strategy.base import Integers, Matrix, Vector
 
 _CELLS = 8

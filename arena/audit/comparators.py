@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from arena.analysis.audit_statistics import Flags, Floats, RegretSample
-from arena.games.audit.rows import SLACK
+from arena.audit.evidence import Flags, Floats, RegretSample
+from arena.audit.rows import SLACK
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from arena.games.audit.check import Check
-from arena.games.audit.claims import Claims
-from arena.games.audit.statistics import Statistics
-from arena.games.marker import new_marker
-from arena.games.regrets.base import Tracker
-from arena.games.regrets.trackers import from_losses
+from arena.audit.check import Check
+from arena.audit.claims import Claims
+from arena.audit.statistics import Statistics
 from arena.games.rules import Block
+from arena.match.marker import new_marker
+from arena.regret.base import Tracker
+from arena.regret.trackers import from_losses
 from arena.strategy.base import Integers, Kind, Vector
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from arena.analysis.audit_comparators import comparator_samples
-from arena.analysis.audit_statistics import (
+from arena.audit.comparators import comparator_samples
+from arena.audit.evidence import (
     FEWEST_REPEATS,
     Flags,
     Floats,
@@ -21,8 +21,8 @@ from arena.analysis.audit_statistics import (
     seldom_above,
     too_often,
 )
-from arena.analysis.wording import plural
-from arena.games.audit.rows import SILENT
+from arena.audit.rows import SILENT
+from arena.wording import plural
 
 #: The most chance that a tournament of true bounds reports any violation.
 FALSE_ALARM_RATE = 0.05

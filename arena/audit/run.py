@@ -5,12 +5,12 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
+from arena.audit.claims import Claim, describe
+from arena.audit.rows import DELTAS
+from arena.audit.statistics import STATISTICS, Statistics
 from arena.errors import did_you_mean
-from arena.games.audit.claims import Claim, describe
-from arena.games.audit.rows import DELTAS
-from arena.games.audit.statistics import STATISTICS, Statistics
-from arena.games.marker import ENGINE, LEARNER, SIDE
 from arena.games.rules import Block
+from arena.match.marker import ENGINE, LEARNER, SIDE
 from arena.strategy.base import Integers, Matrix, Vector
 from arena.strategy.guarantee import Run
 

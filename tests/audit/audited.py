@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 import arena
-from arena.analysis.audit import audit
-from arena.execution.match import Referee
+from arena.audit.verdicts import audit
+from arena.execution.runner import MatchRunner
 from arena.store.facts import Facts
 from arena.tournament.resolve import resolve
 
@@ -41,14 +41,14 @@ def planned(learners, adversaries, horizons, repeats=1, game="experts", **keys):
 
 def played(plan):
     """``matches``, ``guarantees`` and the facts, without the cost of a results folder."""
-    referee, matches, guarantees = Referee(plan), [], []
+    runner, matches, guarantees = MatchRunner(plan), [], []
     learners, adversaries = ([side.label for side in sides] for sides in (plan.learners, plan.adversaries))
     for match in plan.matches():
         keys = match._asdict() | {
             "learner": learners[match.learner],
             "adversary": adversaries[match.adversary],
         }
-        outcome = referee.play(match, None)
+        outcome = runner.play(match, None)
         matches.append(keys | outcome.row)
         guarantees += [keys | row for row in outcome.guarantees]
     sizes = {"actions": 2, "horizons": plan.horizons, "repeats": plan.repeats, "envelope": (1, 0.5)}

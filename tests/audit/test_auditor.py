@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from arena import Guarantee
-from arena.games.audit.auditor import Auditor
-from arena.games.audit.claims import attributes_read
-from arena.games.audit.rows import GUARANTEE_COLUMNS
-from tests.games.audit.recorded import audited, blocks, claims_of, random_match
+from arena.audit.auditor import Auditor
+from arena.audit.claims import attributes_read
+from arena.audit.rows import GUARANTEE_COLUMNS
+from tests.audit.recorded import audited, blocks, claims_of, random_match
 
 T = 40
 #: Uniform play against the losses (0, 1): regret is t/2 to the first action, and −t/2 to the second.

@@ -9,18 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from arena.audit.auditor import Auditor
+from arena.audit.claims import Claims
 from arena.compiler.seat import forget_edits
 from arena.errors import IllegalMove
 from arena.execution.blame import annotate, explain
 from arena.execution.outcome import Outcome, RoundSink
-from arena.games.audit.auditor import Auditor
-from arena.games.audit.claims import Claims
-from arena.games.marker import ADVERSARY, COMPILING, ENGINE, LEARNER, ROUND, SIDE, culprit, new_marker
-from arena.games.regrets.trackers import trackers
 from arena.games.rules import Block, Seats
+from arena.match.marker import ADVERSARY, COMPILING, ENGINE, LEARNER, ROUND, SIDE, culprit, new_marker
+from arena.regret.trackers import trackers
 from arena.strategy.base import Game, Integers, Vector, read_horizon
 from arena.tournament.hashing import stream
-from arena.tournament.plan import Contestant, Match, Plan
+from arena.tournament.plan import Match, Plan, ResolvedEntrant
 
 _CHECKPOINTS_A_DOUBLING = 8
 
@@ -61,7 +61,7 @@ class _Built(NamedTuple):
         return bool(bits.state != self.seeded or bits.seed_seq.n_children_spawned)
 
 
-class Referee:
+class MatchRunner:
     """Plays the matches of one plan, one after another.
 
     Pass ``edited=False`` if no strategy's code can have changed since this process last played it.
@@ -72,22 +72,22 @@ class Referee:
         self.marker = new_marker() if marker is None else marker
         self._claims: dict[tuple[int, int], Claims] = {}
         self._labels: dict[int, NDArray[np.object_]] = {}
-        self._classes: dict[Contestant, Any] = {}
+        self._classes: dict[ResolvedEntrant, Any] = {}
         self._scale, self._offset = plan.rules.scale, plan.rules.offset
         self._own_curves = list(plan.rules.curve_columns())
         self._own_rounds = list(plan.rules.round_columns(plan.log))
         if edited:
             forget_edits()
 
-    def _build(self, side: int, contestant: Contestant, horizon: int, repeat: int) -> _Built:
+    def _build(self, side: int, entrant: ResolvedEntrant, horizon: int, repeat: int) -> _Built:
         game = self.plan.rules.view(horizon)
-        rng = stream(self.plan.seed, contestant.stream, horizon, repeat)
+        rng = stream(self.plan.seed, entrant.stream, horizon, repeat)
         seeded = rng.bit_generator.state
-        if contestant not in self._classes:
+        if entrant not in self._classes:
             self.marker[SIDE] = side + COMPILING
-            self._classes[contestant] = contestant.plugin.load()
+            self._classes[entrant] = entrant.plugin.load()
         self.marker[SIDE] = side
-        player = self._classes[contestant](game, rng, **contestant.arguments())
+        player = self._classes[entrant](game, rng, **entrant.arguments())
         self.marker[SIDE] = ENGINE
         return _Built(player, game, rng, seeded)
 

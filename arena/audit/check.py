@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from arena.games.audit.claims import Claim
-from arena.games.audit.run import BadBound, Evaluator
-from arena.games.audit.scan import Scan
-from arena.games.audit.statistics import Statistics
+from arena.audit.claims import Claim
+from arena.audit.run import BadBound, Evaluator
+from arena.audit.scan import Scan
+from arena.audit.statistics import Statistics
 from arena.games.rules import Block
 from arena.strategy.base import KINDS, Integers, Kind, Matrix, Vector
 
