@@ -26,5 +26,5 @@ def losses_in(phases: Sequence[Phase], rounds: Rounds) -> arena.Matrix:
     starts, first_rows = lengths.cumsum() - lengths, periods.cumsum() - periods
     phase = starts.searchsorted(rounds - 1, "right") - 1
     rows = first_rows[phase] + (rounds - 1 - starts[phase]) % periods[phase]
-    losses: Matrix = np.concatenate([rows for _, rows in phases]).take(rows, axis=0)
+    losses: arena.Matrix = np.concatenate([rows for _, rows in phases]).take(rows, axis=0)
     return losses
