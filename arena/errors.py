@@ -3,9 +3,17 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+#: A match that fails with one of these may succeed on another machine, or after an installation.
+TRANSIENT_ERRORS = ImportError, OSError, MemoryError
+
 
 class InputError(ValueError):
     """The user's input is wrong. The message names the place, the cause and the way out."""
+
+    def __init__(self, reason: object = "", *, place: str = "") -> None:
+        super().__init__(f"{place}: {reason}" if place else reason)
+        #: The message in two parts, for a caller whose user knows the place by another name.
+        self.reason, self.place = str(reason), place
 
 
 class NotApplicable(Exception):

@@ -51,6 +51,7 @@ def hannan(matches: pd.DataFrame, curves: Iterable[pd.DataFrame], facts: "Facts"
     missing = np.stack([attendance.failed, attendance.spoiled, attendance.unplayed], axis=-1).reshape(-1, 3)
     kinds = attendance.kinds * len(attendance.learners)
     verdicts, numbers = [], np.full((len(kinds), 4), np.nan)
+    unrepeated = False
     for pair, gaps in enumerate(missing.tolist()):
         if ladders[read_horizon[pair]] is None:
             verdict = _undecided(_too_few_horizons(attendance.horizons, read_horizon[pair]))
@@ -64,6 +65,7 @@ def hannan(matches: pd.DataFrame, curves: Iterable[pd.DataFrame], facts: "Facts"
             undrawn = kinds[pair] == "oblivious" and not facts.shows_draw
             weak_known, strong_known = _known(growth, count, uses_rng[pair], undrawn)
             verdict = _decide(growth, setting, weak_known, strong_known)
+            unrepeated |= not strong_known and verdict.strong == INCONCLUSIVE
             limits = (growth.exponent_low, growth.exponent_high) if weak_known else (np.nan, np.nan)
             peak = growth.tail_high if strong_known else growth.mean_high if weak_known else np.nan
             numbers[pair] = growth.exponent, *limits, peak / setting.horizon
@@ -78,7 +80,8 @@ def hannan(matches: pd.DataFrame, curves: Iterable[pd.DataFrame], facts: "Facts"
     frame["basis"] = pd.array(["horizons" if read else "prefixes" for read in read_horizon], dtype="str")
     frame["tuned_per_horizon"] = attendance.ever("learner_uses_horizon").ravel()
     frame["reason"] = said["reason"]
-    remedies = _remedies(frame, attendance, unladdered=any(read_horizon) and ladders[True] is None)
+    unladdered = any(read_horizon) and ladders[True] is None
+    remedies = _remedies(frame, attendance, unladdered, unrepeated and setting.repeats < LEAST_REPEATS)
     frame.attrs = {
         "notes": [*_limits(attendance), *attendance.notes, *about_attacks(facts), *remedies],
         "remedies": remedies,
@@ -158,7 +161,7 @@ def _add(horizons: list[int]) -> str:
     return f"add {listed(map(str, horizons_to_add(horizons)))} to horizons"
 
 
-def _remedies(frame: pd.DataFrame, attendance: Attendance, *, unladdered: bool) -> list[str]:
+def _remedies(frame: pd.DataFrame, attendance: Attendance, unladdered: bool, unrepeated: bool) -> list[str]:
     """What the tournament lacks, if that leaves some verdict open."""
     if not frame["strong"].eq(INCONCLUSIVE).any():
         return []
@@ -169,7 +172,7 @@ def _remedies(frame: pd.DataFrame, attendance: Attendance, *, unladdered: bool) 
         remedies.append(
             f"To judge the pairs in which one side read the horizon, {_add(attendance.horizons)}."
         )
-    if frame["reason"].str.contains(_MORE_REPEATS, regex=False).any():
+    if unrepeated:
         remedies.append(f"To judge the pairs in which chance plays a part, {_MORE_REPEATS}.")
     return remedies
 

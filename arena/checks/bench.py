@@ -57,7 +57,7 @@ class Bench:
         try:
             plan = self._plan(case)
         except InputError as error:
-            return Trace("refused", str(error).partition(": ")[2] or str(error))
+            return Trace("refused", error.reason)
         draws: set[int] = set()
         if case.twice:
             (learner,) = plan.learners
@@ -66,8 +66,8 @@ class Bench:
         try:
             trace = self._match(plan, case)
         except Exception as error:  # a loss has no side, so what it raises is not made a row
-            status = "uncompilable" if isinstance(error, CompileError) else "error"
-            trace = Trace(status, *explain(error, None, 0))
+            failure = explain(error, None)
+            trace = Trace("uncompilable" if failure.compiling else "error", failure.error, failure.traceback)
         trace.game, trace.horizon, trace.draws_in_play = plan.settings["game"], plan.horizons[0], bool(draws)
         return trace
 

@@ -50,7 +50,7 @@ def play_batch(
             outcome = runner.play(match, sink if writer.logs_rounds else None)
             if faults:  # a runner turns exceptions into failed rows, but a full disk is nobody's failure
                 raise faults[0]
-            writer.end(outcome.row, outcome.curves, outcome.guarantees)
+            _end(writer, outcome)
             if on_match is not None:
                 on_match(match, outcome)
         return writer.finish()
@@ -63,8 +63,13 @@ def record(
     with _writing(plan, destination, name) as writer:
         for match, outcome in outcomes:
             writer.begin(match)
-            writer.end(outcome.row, outcome.curves, outcome.guarantees)
+            _end(writer, outcome)
         return writer.finish()
+
+
+def _end(writer: PartWriter, outcome: Outcome) -> None:
+    transient = outcome.failure.transient if outcome.failure else False
+    writer.end(outcome.row, outcome.curves, outcome.guarantees, transient=transient)
 
 
 @contextmanager

@@ -6,7 +6,8 @@ import traceback
 from pathlib import PurePath
 
 from arena.compiler.trail import take_frames
-from arena.errors import CompileError, IllegalMove
+from arena.errors import TRANSIENT_ERRORS, CompileError, IllegalMove
+from arena.execution.outcome import Failure
 
 _ENGINE = str(PurePath(__file__).parents[1])
 _MOVES = ("play", "losses")
@@ -44,16 +45,33 @@ def _wrong_signature(error: BaseException, cls: type) -> str | None:
     return f"{_mover(cls, name)} has the wrong parameters (TypeError). Write def {name}({parameters})."
 
 
-def explain(error: BaseException, cls: type | None, round_number: int) -> tuple[str, str | None]:
-    """One line on what went wrong in a strategy's class, and the traceback without the engine's frames."""
+def explain(
+    error: BaseException, culprit: str | None, cls: type | None = None, round_number: int = 0
+) -> Failure:
+    """What an exception from a strategy of class ``cls`` means for its match."""
+    place, message, frames = _describe(error, cls, round_number)
+    status = "crash" if isinstance(error, SystemExit | MemoryError) else "error"
+    return Failure(
+        "illegal" if isinstance(error, IllegalMove) else status,
+        culprit,
+        _clipped(message, _LONGEST_ERROR),
+        round_number,
+        _clipped(frames, _LONGEST_TRACEBACK) or None,
+        signature=(type(error).__name__, place),
+        transient=isinstance(error, TRANSIENT_ERRORS),
+        compiling=isinstance(error, CompileError),
+    )
+
+
+def _describe(error: BaseException, cls: type | None, round_number: int) -> tuple[str, str, str]:
+    """The author's place, one line on what went wrong, and the traceback without the engine's frames."""
     when = f" in round {round_number}" if round_number else ""
     if isinstance(error, IllegalMove):
+        place = _mover(cls, error.method)
         what, *advice = error.args or ("made an illegal move",)
-        return _clipped(
-            " ".join([f"{_mover(cls, error.method)} {what}{when}.", *advice]), _LONGEST_ERROR
-        ), None
+        return place, " ".join([f"{place} {what}{when}.", *advice]), ""
     if isinstance(error, CompileError):
-        return _clipped(str(error), _LONGEST_ERROR), "\n".join(getattr(error, "__notes__", ())) or None
+        return "", str(error), "\n".join(getattr(error, "__notes__", ()))
     report = traceback.TracebackException.from_exception(error)
     frames = [frame for frame in (*report.stack, *take_frames()) if _is_authors(frame)]
     if cls or frames:
@@ -69,13 +87,13 @@ def explain(error: BaseException, cls: type | None, round_number: int) -> tuple[
         message = f"{place}SystemExit{when}: a strategy must not call exit()."
     elif cls and not frames:
         message = _wrong_signature(error, cls) or message
-    return _clipped(message, _LONGEST_ERROR), _clipped("".join(report.format()), _LONGEST_TRACEBACK)
+    return place, message, "".join(report.format())
 
 
 def annotate(error: BaseException, cls: type | None, round_number: int) -> None:
     """Add to an exception that is about to reach the user what its own traceback lacks."""
     if isinstance(error, IllegalMove):
-        error.args = (explain(error, cls, round_number)[0],)
+        error.args = (explain(error, None, cls, round_number).error,)
         return
     if frames := take_frames():
         error.add_note("In compiled code:\n" + "".join(traceback.format_list(frames)).rstrip())

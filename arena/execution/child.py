@@ -51,7 +51,7 @@ class Halted(Exception):
         super().__init__(reason)
         self.status = status
         #: Whether it got a signal that may have had nothing to do with the code that it ran.
-        self.from_outside = from_outside
+        self.from_outside = self.transient = from_outside
         self.traceback: str | None = None
 
 

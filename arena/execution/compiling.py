@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from arena.execution.backlog import Side, sides
 from arena.execution.ledger import Ledger
+from arena.execution.outcome import Failure
 from arena.execution.progress import Progress
-from arena.execution.reports import Fault
 from arena.tournament.plan import Match, Plan
 
 
@@ -26,11 +26,11 @@ class Compiling:
         self.sides = sorted(side for side in entered if plan.compile and side.of(plan).plugin.compiled)
         self._ledger, self._progress = ledger, progress
         self._nodes: dict[str, _Node] = defaultdict(lambda: _Node(list(self.sides)))
-        self._faults: dict[Side, Fault | None] = {}
+        self._faults: dict[Side, Failure | None] = {}
         self._closed = False
         self._changed = threading.Condition()
 
-    def help(self, name: str, prepare: Callable[[Side], Fault | None]) -> None:
+    def help(self, name: str, prepare: Callable[[Side], Failure | None]) -> None:
         """Compile for the node ``name`` until nothing is left to do there."""
         while side := self._take(name):
             try:

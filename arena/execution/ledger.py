@@ -9,9 +9,9 @@ from dataclasses import replace
 from arena.execution.backlog import Backlog, Batch, Side, side_called, sides
 from arena.execution.batch import record
 from arena.execution.limits import STRIKES
+from arena.execution.outcome import Failure, failed
 from arena.execution.progress import Progress
-from arena.execution.reports import Fault, Report
-from arena.execution.runner import failure
+from arena.execution.reports import Report
 from arena.store.folder import Folder
 from arena.tournament.plan import Match, Plan
 
@@ -29,8 +29,8 @@ class Ledger:
         self.total, self._total_cost = len(matches), self._backlog.cost(matches)
         self._done, self._failed, self._done_cost = 0, 0, 0.0
         self._strikes: Counter[Side] = Counter()
-        self._barred: dict[Side, Fault] = {}
-        self._faults: list[tuple[Match, Fault]] = []
+        self._barred: dict[Side, Failure] = {}
+        self._faults: list[tuple[Match, Failure]] = []
         self._faults_due = 0.0
         self._lines = 0
         self._closed = False
@@ -87,7 +87,7 @@ class Ledger:
             if free:
                 self._changed.notify_all()
 
-    def bar(self, side: Side, fault: Fault) -> None:
+    def bar(self, side: Side, fault: Failure) -> None:
         """Fail all of an entrant's remaining matches without playing them."""
         with self._changed:
             if side not in self._barred:
@@ -103,13 +103,10 @@ class Ledger:
             self._faults_due = time.monotonic() + _FAULTS_WAIT
         plan = self._plan
         for start in range(0, len(faults), _FAULTS_A_PART):
-            rows = [
-                (match, failure(plan, match, f.status, f.culprit, f.error, f.round, f.traceback))
-                for match, f in faults[start : start + _FAULTS_A_PART]
-            ]
+            rows = [(match, failed(plan, match, f)) for match, f in faults[start : start + _FAULTS_A_PART]]
             self._folder.commit(record(plan, rows, self._folder.staging))
 
-    def _charge(self, match: Match, fault: Fault) -> None:
+    def _charge(self, match: Match, fault: Failure) -> None:
         self._fail([match], fault)
         side = side_called(fault.culprit, match)
         if side is None or side in self._barred:
@@ -127,7 +124,7 @@ class Ledger:
                 self._progress.note(error)
                 self.bar(side, replace(fault, status="forfeit", error=error, round=None, traceback=None))
 
-    def _fail(self, matches: Sequence[Match], fault: Fault) -> None:
+    def _fail(self, matches: Sequence[Match], fault: Failure) -> None:
         self._faults += [(match, fault) for match in matches]
         if matches:
             self._count(matches, len(matches))

@@ -9,8 +9,8 @@ from arena.execution.backlog import Batch, Side, side_called, sides
 from arena.execution.batch import play_batch
 from arena.execution.blame import explain
 from arena.execution.cells import POSITION, STARTED, STRANGERS
-from arena.execution.outcome import Outcome
-from arena.execution.reports import Doubt, Fault, Report, Symptom
+from arena.execution.outcome import Failure, Outcome
+from arena.execution.reports import Doubt, Report, Symptom
 from arena.execution.runner import MatchRunner
 from arena.match.marker import MARKER_CELLS, WEIGHING
 from arena.store.staging import Staging
@@ -27,7 +27,7 @@ class Player:
         self._guests: set[Side] = set()  # those who have run here, apart from the built-ins
         self._failures: set[Symptom] = set()
 
-    def prepare(self, side: Side) -> Fault | None:
+    def prepare(self, side: Side) -> Failure | None:
         """Compile one entrant. Gives the fault if it cannot be compiled."""
         self._begin(0, side)
         # Anything else that goes wrong may depend on the match, so the matches find it out.
@@ -35,8 +35,7 @@ class Player:
             try:
                 self._runner.prepare(*side)
             except CompileError as error:
-                message, traceback = explain(error, None, 0)
-                return Fault("error", side.role, message, traceback=traceback, compiling=True)
+                return explain(error, side.role)
         return None
 
     def play(
@@ -64,9 +63,8 @@ class Player:
 
         def on_match(match: Match, outcome: Outcome) -> None:
             played.append(match)
-            if outcome.row["status"] != "ok":
-                place_and_kind = " ".join(outcome.row["error"].split()[:2])
-                failure = side_called(outcome.row["culprit"], match), place_and_kind
+            if outcome.failure:
+                failure = side_called(outcome.failure.culprit, match), outcome.failure.signature
                 if known is not None and failure not in known and self._cells[STRANGERS]:
                     raise Doubt
                 self._failures.add(failure)

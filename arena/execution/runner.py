@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from arena.audit.auditor import Auditor
 from arena.audit.claims import Claims
 from arena.compiler.seat import forget_edits
-from arena.errors import IllegalMove
 from arena.execution.blame import annotate, explain
-from arena.execution.outcome import Outcome, RoundSink
+from arena.execution.outcome import Outcome, RoundSink, failed
 from arena.games.rules import Block, Seats
 from arena.match.marker import ADVERSARY, COMPILING, ENGINE, LEARNER, ROUND, SIDE, culprit, new_marker
 from arena.regret.trackers import trackers
@@ -31,21 +30,6 @@ def checkpoints(horizon: int) -> Integers:
     steps = np.arange(_CHECKPOINTS_A_DOUBLING * horizon.bit_length() + 1)
     rounds = np.unique(np.maximum(1, np.round(horizon * 2.0 ** (-steps / _CHECKPOINTS_A_DOUBLING))))
     return rounds.astype(np.int64)
-
-
-def failure(
-    plan: Plan,
-    match: Match,
-    status: str,
-    culprit: str | None,
-    error: str,
-    round: int | None = None,
-    traceback: str | None = None,
-) -> Outcome:
-    """The outcome of a match that did not finish."""
-    about = {"adversary_kind": plan.adversaries[match.adversary].plugin.kind, "scale": plan.rules.scale}
-    cause = {"culprit": culprit, "error": error, "error_round": round or None, "traceback": traceback}
-    return Outcome({"status": status, **about, **cause})
 
 
 class _Built(NamedTuple):
@@ -121,10 +105,7 @@ class MatchRunner:
                 if raising or role is None:
                     annotate(error, cls, round_number)
                     raise
-                message, traceback = explain(error, cls, round_number)
-                status = "crash" if isinstance(error, SystemExit | MemoryError) else "error"
-                status = "illegal" if isinstance(error, IllegalMove) else status
-                outcome = failure(self.plan, match, status, role, message, round_number, traceback)
+                outcome = failed(self.plan, match, explain(error, role, cls, round_number))
         self.marker[SIDE] = ENGINE
         outcome.row["seconds"] = time.perf_counter() - started
         return outcome

@@ -12,12 +12,13 @@ from uuid import uuid4
 
 import cloudpickle
 
-from arena.errors import InputError
+from arena.errors import TRANSIENT_ERRORS, InputError
 from arena.execution.backlog import Batch, Side, sides
 from arena.execution.cells import POSITION, STARTED, STRANGERS
 from arena.execution.child import Child, Halted, Surroundings
 from arena.execution.meter import Meter, OverLimit
-from arena.execution.reports import Doubt, Fault, Report, Symptom
+from arena.execution.outcome import Failure
+from arena.execution.reports import Doubt, Report, Symptom
 from arena.match.marker import ADVERSARY, COMPILING, ENGINE, LEARNER, ROUND, SIDE, culprit
 from arena.store.staging import Part, Staging
 from arena.strategy.base import Integers
@@ -74,11 +75,11 @@ class Supervisor:
         self._outbox: Iterator[tuple[str, bytes]] = iter(())
         self._renew()
 
-    def prepare(self, side: Side, *, retry: bool = True) -> Fault | None:
+    def prepare(self, side: Side, *, retry: bool = True) -> Failure | None:
         """Compile one entrant. Gives the fault if it cannot be compiled."""
         self._present = [[side]]
         try:
-            fault: Fault | None = self._call("prepare", side)
+            fault: Failure | None = self._call("prepare", side)
         except Halted as halted:
             fault, _, doubtful = self._judge(halted)
             if doubtful and retry:
@@ -138,10 +139,11 @@ class Supervisor:
             if not cells[STARTED] or not (cells[STRANGERS] or self._suspects(cells[POSITION])):
                 raise
             halted = Halted("error", f"raised {error!r}")
+            halted.transient = isinstance(error, TRANSIENT_ERRORS)
             halted.traceback = "".join(getattr(error, "__notes__", ())) or None
             raise halted from None
 
-    def _judge(self, halted: Halted) -> tuple[Fault, int, bool]:
+    def _judge(self, halted: Halted) -> tuple[Failure, int, bool]:
         """The fault, the position of its match, and whether something else may have caused it."""
         cells: list[int] = self.child.cells.tolist()
         mark, round, position = cells[SIDE], cells[ROUND], cells[POSITION]
@@ -162,7 +164,15 @@ class Supervisor:
         who = self._orders.labels[side] if side else "The engine"
         error = f"{who} {halted}" + (f", in round {round:,}." if round else ".")
         traceback = halted.traceback if mark == cells[SIDE] else None  # or it shows the other side
-        fault = Fault(halted.status, role, error, round or None, traceback, mark >= COMPILING and bool(side))
+        fault = Failure(
+            halted.status,
+            role,
+            error,
+            round,
+            traceback,
+            transient=halted.transient,
+            compiling=mark >= COMPILING and bool(side),
+        )
         earlier = cells[STRANGERS] if halted.status == "timeout" else cells[STARTED] > 1 or mark == ENGINE
         self._renew()
         if halted.from_outside:

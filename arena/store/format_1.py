@@ -4,6 +4,7 @@ Format 1 named an entrant after the text and the file names of its code. Its row
 it lacks is each entrant's ``behaviour``, which only the code can give, and so is filled in from a plan.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -30,6 +31,15 @@ _BUILTIN_LOSSES = (
     "2bc06176594fefb2",  # convex: hinge
     "4d0f9d18a5239c5b",  # convex: neg_log
 )
+_TRANSIENT = re.compile(
+    r"\b(Import|ModuleNotFound|OS|FileNotFound|Permission|Memory)Error\b"
+    r"|crashed its process \((Killed|Terminated|Hangup)"
+)
+
+
+def was_transient(error: str | None) -> bool:
+    """Whether a failure may have been the machine's doing. Format 1 keeps only its message."""
+    return bool(_TRANSIENT.search(error or ""))
 
 
 def upgraded(manifest: Manifest, plan: "Plan") -> Manifest:

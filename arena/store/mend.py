@@ -106,13 +106,9 @@ class Mender:
                 values = {name: rows[name].combine_chunks() for name in rows.column_names}
                 if table == "matches":
                     values |= self._sides([kept[span.match_id] for span in spans])
-                yield (
-                    [
-                        Span(s.match_id, *self._labels(kept[s.match_id]), s.horizon, s.repeat, s.rows)
-                        for s in spans
-                    ],
-                    values,
-                )
+                labels = (self._labels(kept[span.match_id]) for span in spans)
+                renamed = zip(spans, labels, strict=True)
+                yield [span._replace(learner=one, adversary=other) for span, (one, other) in renamed], values
 
     def _sides(self, matches: Sequence[StoredMatch]) -> dict[str, pa.Array]:
         arrays: dict[str, pa.Array] = {}

@@ -1,12 +1,12 @@
 """Decides what becomes of each stored match when a plan resumes a folder, and says so."""
 
-import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from arena.errors import InputError
+from arena.store.format_1 import was_transient
 from arena.store.location import Location
 from arena.store.manifest import Manifest, write_manifest
 from arena.store.mend import Mender
@@ -20,12 +20,8 @@ from arena.store.survey import StoredMatch, StoredPart, survey
 if TYPE_CHECKING:
     from arena.tournament.plan import Plan
 
-#: These statuses and errors may be the machine's doing, so every run tries them again.
+#: These statuses may be the machine's doing, so every run tries them again.
 _RETRIED = ("timeout", "forfeit")
-_RETRIED_ERRORS = re.compile(
-    r"\b(Import|ModuleNotFound|OS|FileNotFound|Permission|Memory)Error\b"
-    r"|crashed its process \((Killed|Terminated|Hangup)"
-)
 
 
 class Resumption:
@@ -87,7 +83,8 @@ class Resumption:
         other_conditions = (then.compile, then.memory) != (self._new.compile, self._new.memory)
 
         def is_retried(match: StoredMatch) -> bool:
-            unlucky = match.status in _RETRIED or _RETRIED_ERRORS.search(match.error or "")
+            transient = was_transient(match.error) if match.transient is None else match.transient
+            unlucky = match.status in _RETRIED or transient
             failed = other_conditions and match.status != "ok"
             return bool(unlucky or failed) and match.match_id in self._planned
 

@@ -22,6 +22,7 @@ class StoredMatch(NamedTuple):
     status: str
     error: str | None
     guarantee_rows: int
+    transient: bool | None
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,9 @@ def _survey(location: Location, number: int, names: Sequence[str], logs_rounds: 
                 )
                 if table == "matches":
                     values = zip(spans, *file.read(_READ).to_pydict().values(), strict=True)
-                    committed += [(span, StoredMatch(span.match_id, *rest)) for span, *rest in values]
+                    committed += [
+                        (s, StoredMatch._make([s.match_id, *row, s.transient])) for s, *row in values
+                    ]
                 for span in spans:
                     rows[table, span.match_id] += span.rows
         except DamagedFile:

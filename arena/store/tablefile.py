@@ -36,6 +36,8 @@ class Span(NamedTuple):
     horizon: int
     repeat: int
     rows: int
+    #: In ``matches``: whether it failed in a way that may be the machine's doing. Format 1 does not say.
+    transient: bool | None = None
 
 
 class DamagedFile(StorageError):
@@ -83,7 +85,7 @@ class TableWriter:
     def write(self, spans: Sequence[Span], values: Mapping[str, pa.Array]) -> None:
         """Add a row group. A column that ``values`` lacks is null."""
         if not self._groups or spans != self._groups[-1]:  # a long match's groups have the same keys
-            *keys, lengths = zip(*spans, strict=True)
+            *keys, lengths, _ = zip(*spans, strict=True)
             self._keys = [_repeated(key, np.array(lengths)) for key in keys]
         arrays, rows = self._keys.copy(), len(self._keys[0])
         for field in list(self._schema)[len(KEYS) :]:
@@ -124,7 +126,7 @@ class TableReader:
 
     @cached_property
     def groups(self) -> list[list[Span]]:
-        return [list(map(Span._make, group)) for group in json.loads(self._footer)]
+        return [[Span(*fields) for fields in group] for group in json.loads(self._footer)]
 
     @property
     def spans(self) -> list[Span]:

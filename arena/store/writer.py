@@ -152,6 +152,7 @@ class PartWriter:
         row: Mapping[str, Any],
         curves: Mapping[str, NDArray[Any]],
         guarantees: Sequence[Mapping[str, Any]],
+        transient: bool = False,
     ) -> None:
         """Record the match. A failed one leaves only its row in ``matches``."""
         if row["status"] == "ok":
@@ -168,7 +169,7 @@ class PartWriter:
                 self._rounds.take_back()
         self._matches.append(self._match)
         self._match_rows.append({**row, GUARANTEE_ROWS: len(guarantees)})
-        self._match_spans.append(Span(*self._keys, 1))
+        self._match_spans.append(Span(*self._keys, 1, transient))
 
     def finish(self) -> Part:
         for stream in self._streams:

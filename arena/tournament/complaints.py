@@ -15,7 +15,7 @@ def at(place: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        raise InputError(error, place=place) from None
 
 
 def unknown_key(what: str, key: str, known: Iterable[str]) -> str:
@@ -33,7 +33,7 @@ def complaint(error: ValidationError, place: str, model: type[BaseModel] | None 
     )
     steps = [step for step in finding["loc"] if isinstance(step, int) or not _is_branch(step)]
     if finding["type"] == "extra_forbidden" and model is not None and len(steps) == 1:
-        return InputError(f"{place}: {unknown_key('key', str(steps[0]), model.model_fields)}")
+        return InputError(unknown_key("key", str(steps[0]), model.model_fields), place=place)
     path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).lstrip(".")
     if finding["type"] == "missing":
         cause = "is missing"
@@ -46,7 +46,7 @@ def complaint(error: ValidationError, place: str, model: type[BaseModel] | None 
     else:
         cause = finding["msg"].removeprefix("Input ").replace(" after validation", "")
         cause = f"{cause[0].lower()}{cause[1:]}, not {reprlib.repr(finding['input'])}"
-    return InputError(f"{', '.join(filter(None, (place, path)))}: {cause}.")
+    return InputError(f"{cause}.", place=", ".join(filter(None, (place, path))))
 
 
 def _is_branch(step: str) -> bool:

@@ -205,9 +205,9 @@ class _Resolver:
         if candidate.place is None:
             self.notes.append(f"{label} is left out: {reason}")
         elif objection.ground == "unsuited":
-            raise InputError(f"{candidate.place}: {label} cannot play this game: {reason}")
+            raise InputError(f"{label} cannot play this game: {reason}", place=candidate.place)
         else:
-            raise InputError(f"{candidate.place}: {reason}")
+            raise InputError(reason, place=candidate.place)
 
 
 def _sentence(text: Any) -> str:

@@ -83,7 +83,7 @@ def test_an_exception_is_a_row_with_the_culprit_the_round_and_the_authors_frames
     raised, unbuilt = rows.loc["coin_flips"], rows.loc["unbuildable"]
     line = Divides.share.__code__.co_firstlineno + 1
     assert (raised.status, raised.culprit, raised.error_round) == ("error", "learner", 4)
-    assert raised.error == f"test_match.py:{line}: ZeroDivisionError in round 4: division by zero"
+    assert raised.error == f"test_runner.py:{line}: ZeroDivisionError in round 4: division by zero"
     assert raised.traceback.index("in play") < raised.traceback.index("return 1 / (4 - t)")
     assert raised.traceback.count("File ") == 2
     assert (unbuilt.status, unbuilt.culprit) == ("error", "adversary")

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from arena.execution.batch import play_batch
-from arena.execution.outcome import Outcome
+from arena.execution.outcome import Failure, Outcome
 from arena.games.finite import ExpertsRules
 from arena.store.folder import open_folder
 from arena.store.location import Location
@@ -45,6 +45,7 @@ class Scripted:
     plan: Plan
     fail: object = lambda match: None
     error: str = "scripted"
+    transient: bool = False
     block: int = 4
     played: list = field(default_factory=list)
 
@@ -65,7 +66,8 @@ class Scripted:
             sink(block)
             block["loss"][:] = -1  # a game reuses its arrays
         if status != "ok":
-            return Outcome({"status": status, "culprit": "learner", "error": self.error})
+            failure = Failure(status, "learner", self.error, transient=self.transient)
+            return Outcome({"status": status, "culprit": "learner", "error": self.error}, failure=failure)
         at = np.unique([0, (match.horizon - 1) // 2, match.horizon - 1])
         curves = {
             name: rows[name][at] for name in ("t", "index", "regret", "expected_regret") if name in rows

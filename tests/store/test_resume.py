@@ -156,10 +156,33 @@ def test_timeouts_and_forfeits_are_tried_again_and_other_failures_stand(tmp_path
         "a crashed its process (Killed), in round 7.",
     ],
 )
-def test_a_failure_that_may_be_the_machines_is_tried_again(tmp_path, error):
-    play(tmp_path, make_plan(), fail=lambda match: ("error", 0) if match.learner else None, error=error)
+def test_a_failure_of_format_1_is_judged_by_its_message(tmp_path, error):
+    script = {"fail": lambda match: ("error", 0) if match.learner else None, "transient": None}
+    play(tmp_path, make_plan(), error=error, **script)
     assert {match.learner for match in play(tmp_path, make_plan())} == {1}
     assert plain(tmp_path, "matches").status.tolist() == ["ok"] * 16
+
+
+def test_a_failure_is_tried_again_for_its_type_and_not_for_its_words(tmp_path):
+    class Reads(arena.ExpertsLearner):
+        def play(self, t):
+            return len((tmp_path / "empty").read_text())
+
+    class Talks(arena.ExpertsLearner):
+        def play(self, t):
+            raise ValueError("this is no OSError")
+
+    def run(label):  # a new label has the files rewritten
+        learners = [arena.Entrant(Reads, label=label), Talks]
+        keys = {"game": "experts", "horizons": 2, "repeats": 1, "adversaries": "coin_flips"}
+        results = arena.run(keys | {"learners": learners}, tmp_path / "out", workers=0, progress=False)
+        return results.matches.set_index("learner")
+
+    first = run("a")
+    (tmp_path / "empty").touch()
+    second = run("b")
+    assert (first.status["a"], second.status["b"]) == ("error", "ok")
+    assert first.seconds["talks"] == second.seconds["talks"] == run("c").seconds["talks"]
 
 
 @pytest.mark.parametrize("change", [{"compile": False}, {"memory": 10**10}])
