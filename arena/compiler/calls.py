@@ -20,15 +20,13 @@ from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
 from arena.compiler.lanes import emit_copy
+from arena.compiler.layouts import DATA, DIMENSIONS, DTYPE, NDIM, REFERENCE_COUNT, STRIDES, TYPE
 
 VECTOR = -1
 MOST_VECTORS = 3  # among one call's arguments
 
 _WORD = ir.IntType(64)
 _ARRAY = types.float64[::1]
-_HEADER = object.__basicsize__ // 8
-# Words of NumPy's PyArrayObject, which are part of its stable ABI.
-_TYPE, _DATA, _NDIM, _DIMENSIONS, _STRIDES, _DTYPE = (_HEADER + word for word in (-1, 0, 1, 2, 3, 5))
 
 
 class Mode(IntEnum):
@@ -126,7 +124,7 @@ class _Call:
         builder, runtime, source = self.builder, self.context.nrt, self.array(value)
         unusable = cgutils.alloca_once_value(builder, self.differs(self.word(spare + 1), source.nitems))
         with builder.if_then(builder.not_(builder.load(unusable)), likely=True):
-            builder.store(self.differs(self.word(0, self.pointer(spare)), 1), unusable)  # its reference count
+            builder.store(self.differs(self.word(REFERENCE_COUNT, self.pointer(spare)), 1), unusable)
         with cgutils.if_unlikely(builder, builder.load(unusable)):
             fresh = runtime.meminfo_alloc_aligned(builder, builder.mul(source.nitems, _WORD(8)), 64)
             runtime.decref(builder, types.MemInfoPointer(types.voidptr), self.pointer(spare))
@@ -145,7 +143,7 @@ class _Call:
         free = cgutils.get_or_insert_function(builder.module, kind, "NRT_MemInfo_call_dtor")
         with (
             builder.if_then(cgutils.is_not_null(builder, record)),
-            builder.if_else(self.differs(self.word(0, record), 1)) as (shared, sole),
+            builder.if_else(self.differs(self.word(REFERENCE_COUNT, record), 1)) as (shared, sole),
         ):
             with shared:
                 self.context.nrt.decref(builder, _ARRAY, vector)
@@ -168,7 +166,7 @@ class _Call:
             return self.python.float_from_double(value)
         source = self.array(value)
         boxed = self.invoke(Slot.EMPTY, [self.python.long_from_longlong(source.nitems)])
-        self.copy(self.pointer(_DATA, boxed), source.data, source.nitems)
+        self.copy(self.pointer(DATA, boxed), source.data, source.nitems)
         return boxed
 
     def plain(self) -> Any:
@@ -180,14 +178,14 @@ class _Call:
     def is_ready_vector(self, result: Any, length: Any) -> Any:
         builder = self.builder
         ready = cgutils.alloca_once_value(builder, cgutils.false_bit)
-        with builder.if_then(builder.not_(self.differs(self.word(_TYPE, result), self.word(Slot.NDARRAY)))):
-            ndim = builder.load(builder.bitcast(self.cell(_NDIM, result), cgutils.int32_t.as_pointer()))
+        with builder.if_then(builder.not_(self.differs(self.word(TYPE, result), self.word(Slot.NDARRAY)))):
+            ndim = builder.load(builder.bitcast(self.cell(NDIM, result), cgutils.int32_t.as_pointer()))
             with builder.if_then(builder.icmp_signed("==", ndim, ndim.type(1))):
-                wrong = self.differs(self.word(_DTYPE, result), self.word(Slot.FLOAT64))
+                wrong = self.differs(self.word(DTYPE, result), self.word(Slot.FLOAT64))
                 wrong = builder.or_(
-                    wrong, self.differs(self.word(0, self.pointer(_DIMENSIONS, result)), length)
+                    wrong, self.differs(self.word(0, self.pointer(DIMENSIONS, result)), length)
                 )
-                wrong = builder.or_(wrong, self.differs(self.word(0, self.pointer(_STRIDES, result)), 8))
+                wrong = builder.or_(wrong, self.differs(self.word(0, self.pointer(STRIDES, result)), 8))
                 builder.store(builder.not_(wrong), ready)
         return builder.load(ready)
 
@@ -218,12 +216,12 @@ def ask(typing: Any, handle: Any, out: Any, args: Any) -> Any:
             with builder.if_then(builder.not_(call.is_ready_vector(builder.load(result), length))):
                 builder.store(call.vet(builder.load(result), length), result)
             move = builder.load(result)
-            with builder.if_else(call.differs(call.word(_TYPE, move), call.word(Slot.INT))) as (
+            with builder.if_else(call.differs(call.word(TYPE, move), call.word(Slot.INT))) as (
                 vector,
                 index,
             ):
                 with vector:
-                    call.copy(target.data, call.pointer(_DATA, move), length)
+                    call.copy(target.data, call.pointer(DATA, move), length)
                 with index:
                     builder.store(python.long_as_longlong(move), answer)
             python.decref(move)

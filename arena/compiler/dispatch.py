@@ -19,6 +19,8 @@ from arena.compiler.diagnose import finding
 from arena.compiler.fingerprint import fingerprint
 from arena.compiler.guards import GuardedLower
 from arena.compiler.kernel import Kernel
+from arena.compiler.layouts import check_layouts
+from arena.compiler.scope import own_compilation
 
 _UNKNOWN = object()
 _NUMERICAL = ("numpy", "numba", "scipy")
@@ -31,6 +33,7 @@ def warm_up() -> None:
 
 
 def kernel_dispatcher(kernel: Kernel) -> Any:
+    check_layouts()
     dispatcher = numba.njit(
         kernel.py_func,
         pipeline_class=_KernelCompiler,
@@ -51,6 +54,7 @@ def _typeof_kernel(kernel: Kernel, context: Any) -> Any:
 
 def guarded_dispatcher(function: FunctionType, *, entry: bool = False) -> Any:
     """``function`` with every check on. An entry point is cached on disk, with all that it calls."""
+    check_layouts()
     code = fingerprint(function, located=True)
     if (code, entry) not in _guarded:
         dispatcher = _guarded[code, entry] = numba.njit(
@@ -204,6 +208,10 @@ class _KernelCompiler(compiler.CompilerBase):  # type: ignore[misc]
         manager.passes = [(self.swaps.get(step, step), purpose) for step, purpose in manager.passes]
         manager.finalize()
         return [manager]
+
+    def compile_extra(self, function: FunctionType) -> Any:
+        with own_compilation(self.state):
+            return super().compile_extra(function)
 
 
 class _GuardedCompiler(_KernelCompiler):

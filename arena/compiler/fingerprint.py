@@ -18,8 +18,10 @@ from typing import Any
 
 import numpy as np
 
+from arena.compiler.installed import was_installed
+
 _ABSENT = object()
-_PLAIN = (bool, int, float, complex, str, bytes, type(None), np.generic)
+_PLAIN = (bool, int, float, complex, str, bytes, type(None), np.generic, type(np.ma.masked))
 # What Python, abc and pickle keep on a class for their own use.
 _BOOKKEEPING = re.compile(r"_abc_impl|__(?!init__|post_init__|call__|getitem__)\w+__")
 
@@ -46,7 +48,8 @@ def is_library(value: Any) -> bool:
     file = getattr(sys.modules.get(package), "__file__", None) or ""
     if package == "__main__":
         return False
-    return package in sys.stdlib_module_names or "site-packages" in file or "dist-packages" in file
+    usual = package in sys.stdlib_module_names or "site-packages" in file or "dist-packages" in file
+    return usual or was_installed(file)
 
 
 def code_objects(code: CodeType) -> Iterator[CodeType]:
@@ -108,13 +111,13 @@ class Frozen:
         self._uses = [(function, list(outside_values(function))) for function in own]
         #: The arrays that per-round code names directly, and so only ever sees as they were when compiled.
         self.arrays = [value for _, values in self._uses for value in values if isinstance(value, np.ndarray)]
-        self._contents = [array.tobytes() for array in self.arrays]
+        self._contents = [np.asarray(array).tobytes() for array in self.arrays]
         # Code is as good as fixed within a run. Data is what a constructor might set.
         self._uses = [use for use in self._uses if not all(map(_is_code, use[1]))]
 
     def changed(self) -> bool:
         """Whether any has been assigned or written to since, as by a constructor that sets a global."""
-        if any(array.tobytes() != before for array, before in zip(self.arrays, self._contents, strict=True)):
+        if [np.asarray(array).tobytes() for array in self.arrays] != self._contents:
             return True
         for function, before in self._uses:
             now = list(outside_values(function))
@@ -177,7 +180,8 @@ class Walk:
         if isinstance(value, np.ndarray):
             if value.dtype.hasobject:
                 return self.describe(value.tolist())
-            return str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()
+            plain = np.asarray(np.ma.filled(value))  # a subclass may refuse `tobytes`
+            return str(value.dtype), value.shape, hashlib.sha256(plain.tobytes()).hexdigest()
         if isinstance(value, list):
             return "list", [self.describe(item) for item in value]
         if isinstance(value, dict):

@@ -20,7 +20,7 @@ from arena.compiler.kernel import Kernel, constant
 _DTYPES = {np.dtype(kind): np.dtype(kind).name for kind in (np.float64, np.int64, np.bool_)}
 _FUNCTIONS = (FunctionType, BuiltinFunctionType, Kernel, np.ufunc)
 _LONGEST_TUPLE = 64
-_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
 
@@ -129,7 +129,7 @@ class Packed:
             return Shape("constant", value)
         if isinstance(value, np.random.Generator):
             self._kept.append(value)
-            source = _capsule_pointer(value.bit_generator.capsule, b"BitGenerator")
+            source = capsule_pointer(value.bit_generator.capsule, b"BitGenerator")
             state, *draws = (ctypes.c_int64 * 4).from_address(source)  # NumPy's bitgen_t
             words += (0, state, state, *draws, source, 0, 0)
             return _RNG

@@ -23,6 +23,7 @@ from numba.extending import (
 from arena.compiler.dispatch import callee, guarded_dispatcher
 from arena.compiler.fingerprint import fingerprint
 from arena.compiler.packing import Shape
+from arena.compiler.scope import arena_is_compiling
 from arena.errors import did_you_mean
 
 _SCALARS = {"bool": types.boolean, "int": types.int64, "float": types.float64}
@@ -161,7 +162,7 @@ class _NamedTupleMethods(AttributeTemplate):  # type: ignore[misc]
     key = types.BaseNamedTuple
 
     def generic_resolve(self, kind: Any, name: str) -> Any:
-        member = getattr(kind.instance_class, name, None)
+        member = getattr(kind.instance_class, name, None) if arena_is_compiling() else None
         return _MethodType(member, kind) if isinstance(member, FunctionType) and name[0] != "_" else None
 
 

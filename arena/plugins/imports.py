@@ -9,6 +9,8 @@ from functools import cache, lru_cache
 from importlib.machinery import PathFinder
 from pathlib import Path, PurePosixPath
 
+from arena.compiler.installed import was_installed
+
 OWN_PACKAGES = ("arena", "arena_strategies")
 
 
@@ -22,7 +24,10 @@ def is_library(name: str) -> bool:
     if name in sys.stdlib_module_names or name in OWN_PACKAGES:
         return True
     spec = PathFinder.find_spec(name, _library_folders())
-    return spec is not None and spec.origin is not None
+    if spec is not None and spec.origin is not None:
+        return True
+    spec = PathFinder.find_spec(name)
+    return spec is not None and was_installed(spec.origin or "")
 
 
 def is_loose(name: str) -> bool:
@@ -30,7 +35,9 @@ def is_loose(name: str) -> bool:
     file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
     if not isinstance(file, str) or name.partition(".")[0] in OWN_PACKAGES or not Path(file).is_absolute():
         return False
-    return not any(Path(file).is_relative_to(folder) for folder in _library_folders())
+    return not (
+        any(Path(file).is_relative_to(folder) for folder in _library_folders()) or was_installed(file)
+    )
 
 
 @lru_cache(maxsize=1024)
