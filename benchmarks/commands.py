@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow.dataset
 
 from benchmarks.measure import Row, command, folder_bytes, in_turns
-from benchmarks.peers import NYSE
+from tests.real_data import nyse_relatives
 
 
 def default_tournament() -> Iterator[Row]:
@@ -29,12 +29,10 @@ def default_tournament() -> Iterator[Row]:
 
 def nyse_tournament() -> Iterator[Row]:
     title = "Every portfolio learner on the NYSE data, on Ray, with a warm cache"
-    if not NYSE.exists():
-        yield Row(title, None, "s", 30, detail="needs ../shared/data")
-        return
     with tempfile.TemporaryDirectory() as name:
         file = Path(name, "nyse.toml")
-        market = f"{{ name = 'market', path = '{NYSE}', values = 'relatives' }}"
+        nyse_relatives().to_csv(Path(name, "nyse.csv"), index=False)
+        market = "{ name = 'market', path = 'nyse.csv', values = 'relatives' }"
         file.write_text(f"game = 'convex'\nrepeats = 1\nadversaries = [{market}]\n")
         *_, warm = (command(["run", file, "--out", Path(name, run)]).seconds for run in ("cold", "warm"))
     yield Row(title, warm, "s", 30)

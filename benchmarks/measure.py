@@ -13,8 +13,6 @@ import arena
 from arena.execution.runner import MatchRunner
 from arena.tournament.resolve import resolve
 
-SHARED = Path(__file__).parents[2] / "shared"
-
 
 def figure(value: float, digits: int = 3) -> str:
     return f"{float(f'{value:.{digits}g}'):,.10g}"
@@ -23,7 +21,7 @@ def figure(value: float, digits: int = 3) -> str:
 @dataclass(frozen=True)
 class Row:
     measure: str
-    value: float | None  # None if it could not be measured here
+    value: float
     unit: str
     must: float
     aim: float | None = None
@@ -33,18 +31,15 @@ class Row:
     def cells(self) -> list[str]:
         sign = "≥" if self.higher_is_better else "≤"
         aim = "" if self.aim is None else f"{sign} {self.aim:g}{self._verdict(self.aim, ', not met')}"
-        result = "not measured" if self.value is None else f"{figure(self.value)} {self.unit}"
         return [
             self.measure,
-            result,
+            f"{figure(self.value)} {self.unit}",
             f"{sign} {self.must:g}{self._verdict(self.must, ', **missed**')}",
             aim,
             self.detail,
         ]
 
     def _verdict(self, target: float, missed: str) -> str:
-        if self.value is None:
-            return ""
         return "" if (self.value >= target if self.higher_is_better else self.value <= target) else missed
 
 

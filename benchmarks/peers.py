@@ -12,23 +12,19 @@ from platformdirs import user_cache_path
 from river import bandit
 
 import arena
-from benchmarks.measure import SHARED, Row, cpu_seconds, in_turns, one_match
+from benchmarks.measure import Row, cpu_seconds, in_turns, one_match
+from tests.real_data import nyse_relatives
 
-C_LOOP = SHARED / "spikes" / "hedge_loop.c"
-NYSE = SHARED / "data" / "nyse_o_relatives.csv"
+C_LOOP = Path(__file__).with_name("hedge.c")
 TEN = {"name": "experts", "actions": 10}
 
 
 def against_c() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         program = f"{folder}/hedge"
-        if C_LOOP.exists():
-            subprocess.run(["cc", "-O3", "-march=native", C_LOOP, "-lm", "-o", program], check=True)
+        subprocess.run(["cc", "-O3", "-march=native", C_LOOP, "-lm", "-o", program], check=True)
         for actions, must, aim in ((10, 2, 1), (100, 1, 0.5), (1000, 1, 0.5)):
             title = f"`anytime_hedge` against `punish_last` on {actions:,} actions, over a C loop"
-            if not C_LOOP.exists():
-                yield Row(title, None, "times", must, aim, "needs ../shared/spikes/hedge_loop.c")
-                continue
             horizon = 10_000_000 // actions
             words = [program, str(actions), str(horizon)]
             ours, theirs = in_turns(
@@ -101,10 +97,10 @@ def plain_plugin() -> Iterator[Row]:
 
 
 _THEIR_RUN = """
-import sys, time, pandas
+import pathlib, sys, time, pandas, universal
 from universal import algos
-prices = pandas.read_csv(sys.argv[1], index_col=0).cumprod()
-algorithm = getattr(algos, sys.argv[2])()
+prices = pandas.read_csv(pathlib.Path(universal.__file__).parent / "data" / "nyse_o.csv")
+algorithm = getattr(algos, sys.argv[1])()
 started = time.process_time()
 algorithm.run(prices, log_progress=False)
 print(time.process_time() - started)
@@ -124,16 +120,14 @@ def _their_python() -> Path:
 
 
 def against_portfolios() -> Iterator[Row]:
-    market = {"name": "market", "path": NYSE, "values": "relatives"}
+    relatives = nyse_relatives()
+    market = {"name": "market", "path": relatives, "values": "relatives"}
     pairs = (({"name": "exponentiated_gradient", "eta": 0.05}, "EG"), ({"name": "portfolio_newton"}, "ONS"))
     for learner, counterpart in pairs:
         title = f"`{learner['name']}` on the NYSE data, against {counterpart} in universal-portfolios 0.4.17"
-        if not NYSE.exists():
-            yield Row(title, None, "times faster", 20, 100, "needs ../shared/data", higher_is_better=True)
-            continue
-        words = [_their_python(), "-c", _THEIR_RUN, NYSE, counterpart]
+        words = [_their_python(), "-c", _THEIR_RUN, counterpart]
         theirs = min(float(subprocess.check_output(words).split()[-1]) for _ in range(2))
         (a_round,) = in_turns(one_match(learner, market, "convex", None))
-        ours = a_round * (len(NYSE.read_text().splitlines()) - 1)
+        ours = a_round * len(relatives)
         detail = f"{ours * 1e3:,.0f} and {theirs * 1e3:,.0f} ms"
         yield Row(title, theirs / ours, "times faster", 20, 100, detail, higher_is_better=True)

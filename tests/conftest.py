@@ -1,7 +1,4 @@
 import gc
-from pathlib import Path
-
-import pytest
 
 #: Started first, so that no process is left alone with a long file at the end.
 SLOWEST = "checks/test_suite", "test_docs", "execution/", "search/", "plugins/", "compiler/", "strategies/"
@@ -15,12 +12,3 @@ def pytest_collection_modifyitems(items):
 def pytest_collection_finish():
     gc.freeze()  # the libraries and tests stay, so the collector need not walk them again and again
     gc.set_threshold(100_000)
-
-
-@pytest.fixture(scope="session")
-def shared_data():
-    """The folder of real data, which lives beside the checkout and is never committed."""
-    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("the real data is not in ../shared/data")
-    return folder

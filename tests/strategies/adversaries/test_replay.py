@@ -4,6 +4,7 @@ import pytest
 
 import arena
 from arena import InputError
+from tests.real_data import approval_polls
 
 FRAME = pd.DataFrame({"when": ["mon", "tue", "wed"], "a": [2.0, 10, 4], "b": [6.0, 2, 3]})
 
@@ -53,8 +54,8 @@ def test_a_faulty_table_is_refused(keys, message):
         play(**keys)
 
 
-def test_the_pollsters_errors_on_the_compiled_path(shared_data, tmp_path):
-    polls = pd.read_csv(shared_data / "trump_approval.csv", index_col="ordinal_date")
+def test_the_pollsters_errors_on_the_compiled_path(tmp_path):
+    polls = approval_polls().set_index("ordinal_date")
     errors = polls.drop(columns="five_thirty_eight").sub(polls.five_thirty_eight, axis=0).abs()
     errors.to_csv(tmp_path / "errors.csv")
     replay = {"name": "replay", "path": tmp_path / "errors.csv", "range": [0, 12]}

@@ -6,20 +6,27 @@ import pytest
 
 import arena
 from arena import InputError
+from tests.real_data import approval_polls, approval_polls_with_gaps, opera_table
 
 TABLES = {
-    "opera": {"path": "opera_experts.csv", "target_path": "opera_targets.csv"},
-    "regional": {"path": "regional_load_experts.csv", "target": "Load", "index": "date"},
-    "approval": {"path": "trump_approval.csv", "target": "five_thirty_eight", "index": "ordinal_date"},
-    "gaps": {"path": "trump_approval_gaps.csv", "target": "five_thirty_eight"},
+    "opera": lambda: {
+        "path": opera_table("opera_experts.csv"),
+        "target_path": opera_table("opera_targets.csv"),
+    },
+    "regional": lambda: {"path": opera_table("regional_load_experts.csv"), "target": "Load", "index": "date"},
+    "approval": lambda: {"path": approval_polls(), "target": "five_thirty_eight", "index": "ordinal_date"},
+    "gaps": lambda: {"path": approval_polls_with_gaps(), "target": "five_thirty_eight"},
 }
 UNTUNED = {"name": "ml_poly", "gradient": True}
 
 
 @pytest.fixture
-def real(shared_data):
+def real(tmp_path_factory):
     def entry(name):
-        keys = {key: shared_data / value if "path" in key else value for key, value in TABLES[name].items()}
+        keys, folder = TABLES[name](), tmp_path_factory.mktemp(name)
+        for key in {"path", "target_path"} & set(keys):
+            keys[key].to_csv(folder / f"{key}.csv", index=False)
+            keys[key] = folder / f"{key}.csv"
         return {"name": "forecasts", **keys}
 
     return entry

@@ -4,6 +4,7 @@ import pytest
 
 import arena
 from tests.games.convex.references import play, tournament
+from tests.real_data import IROQUOIS, KIN_ARK, nyse_relatives
 
 PORTFOLIOS = [
     "buy_and_hold",
@@ -26,15 +27,15 @@ def market(path, values="relatives", **keys):
     [
         ({}, PORTFOLIOS, [14.497308, 27.075246, 27.09489, 109.18921], [54.140364, 250.59707]),
         (
-            {"columns": ["iroqu", "kinar"]},
+            {"columns": [IROQUOIS, KIN_ARK]},
             PORTFOLIOS + UNIVERSAL,
             [6.5213496, 72.576572, 64.429065, 24.708443, 38.672697, 39.970968, 40.306515],
             [8.9151079, 73.701184],
         ),
     ],
 )
-def test_the_published_nyse_wealths(tmp_path, shared_data, keys, learners, wealth, baselines):
-    results = tournament(tmp_path, {}, learners, [market(shared_data / "nyse_o_relatives.csv", **keys)])
+def test_the_published_nyse_wealths(tmp_path, keys, learners, wealth, baselines):
+    results = tournament(tmp_path, {}, learners, [market(nyse_relatives(), **keys)])
     rows = results.matches.set_index("learner").loc[list(results.facts.learners)]
     assert rows["wealth"].tolist() == pytest.approx(wealth, rel=1e-6)
     assert rows[["best_stock", "best_rebalanced"]].iloc[0].tolist() == pytest.approx(baselines, rel=1e-6)
