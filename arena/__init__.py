@@ -7,7 +7,7 @@ The names here are the whole public API. Each is imported on first use, so that
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+from arena.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from arena import plots as plots

@@ -31,8 +31,8 @@ from arena.search.script import expand
 from arena.search.siege import besiege, probe_for, require_game
 from arena.store.folder import open_folder
 from arena.store.location import Location
-from arena.store.recognition import recognised
-from arena.tournament.complaints import at
+from arena.store.stored_ids import with_stored_ids
+from arena.tournament.input_errors import at
 from arena.tournament.plan import Plan
 from arena.tournament.resolve import resolve
 from arena.tournament.settings import Tournament, source_of
@@ -209,7 +209,7 @@ def with_attacks(
     with at(f"{source_of(tournament)}, attack"):
         budget, probe = Budget(evaluations), probe_for(plan)
     placement, location = place(workers, address), Location(out)
-    plan = plan if overwrite else recognised(plan, location)
+    plan = plan if overwrite else with_stored_ids(plan, location)
     archive = Archive(plan, location, evaluations)
     if overwrite or archive.missing():
         # Opening the folder locks it, and refuses now what would be refused after the search.

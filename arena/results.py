@@ -10,7 +10,7 @@ import pandas as pd
 
 from arena.errors import InputError, did_you_mean
 from arena.store.facts import Facts
-from arena.store.frames import Selection
+from arena.store.frames import RowQuery
 from arena.store.location import Location
 from arena.store.manifest import Manifest
 from arena.store.snapshot import Snapshot
@@ -53,14 +53,14 @@ class Results:
     @cached_property
     def curves(self) -> pd.DataFrame:
         """A row for each of a finished match's log-spaced checkpoints."""
-        selection = Selection(self._snapshot, "curves")
-        selection.require_memory("Read some of its columns or rows with pandas.read_parquet.")
-        return selection.frame()
+        query = RowQuery(self._snapshot, "curves")
+        query.require_memory("Read some of its columns or rows with pandas.read_parquet.")
+        return query.frame()
 
     @cached_property
     def guarantees(self) -> pd.DataFrame:
         """A row for each guarantee that a finished match was held to."""
-        return Selection(self._snapshot, "guarantees").frame()
+        return RowQuery(self._snapshot, "guarantees").frame()
 
     @overload
     def rounds(
@@ -131,17 +131,17 @@ class Results:
         filters = {
             key: _chosen(key, value, known) for key, (value, known) in given.items() if value is not None
         }
-        selection = Selection(
+        query = RowQuery(
             self._snapshot, "rounds", filters, [columns] if isinstance(columns, str) else columns
         )
         if batch_size is not None:
-            selection.require_memory("Lower batch_size.", batch_size)
-            return selection.batches(batch_size)
-        selection.require_memory(
+            query.require_memory("Lower batch_size.", batch_size)
+            return query.batches(batch_size)
+        query.require_memory(
             "Choose fewer with learner=, adversary=, horizon=, repeat= or columns=, "
             "or loop over .rounds(batch_size=1_000_000)."
         )
-        return selection.frame()
+        return query.frame()
 
     # Analysis is imported on first use, because SciPy would double the time that loading takes.
 
@@ -183,13 +183,13 @@ class Results:
 
     @cached_property
     def _guarantees(self) -> pd.DataFrame:
-        return Selection(self._snapshot, "guarantees").frame()
+        return RowQuery(self._snapshot, "guarantees").frame()
 
     @cached_property
     def _verdicts(self) -> pd.DataFrame:
         from arena.analysis.hannan import CURVE_COLUMNS, hannan
 
-        curves = Selection(self._snapshot, "curves", columns=CURVE_COLUMNS).pieces()
+        curves = RowQuery(self._snapshot, "curves", columns=CURVE_COLUMNS).pieces()
         return hannan(self._matches(), curves, self.facts)
 
     def _summary(self) -> str:

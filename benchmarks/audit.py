@@ -19,7 +19,7 @@ from scipy import stats
 import arena
 from arena.audit.verdicts import audit
 from arena.execution.runner import MatchRunner
-from arena.store.succession import facts_of
+from arena.store.from_plan import facts_of
 from arena.tournament.resolve import resolve
 
 BOUNDS = {

@@ -19,18 +19,18 @@ import pandas as pd
 import arena
 from arena.analysis.hannan import hannan
 
-LADDERS = [(100, 1000, 10_000), (1024, 4096, 16_384, 65_536), (1000, 10_000, 100_000)]
-LONG_LADDERS = [(10_000, 100_000, 1_000_000)]
+HORIZON_SETS = [(100, 1000, 10_000), (1024, 4096, 16_384, 65_536), (1000, 10_000, 100_000)]
+LONG_HORIZON_SETS = [(10_000, 100_000, 1_000_000)]
 VERDICTS = ["consistent", "inconclusive", "inconsistent"]
 
 
-def judgements(pair, ladders, group_sizes, seed, folder):
+def judgements(pair, horizon_sets, group_sizes, seed, folder):
     game, learner, adversary, weak, strong, _ = pair
     tournament = arena.Tournament(
         game=game,
         learners=[learner],
         adversaries=[adversary],
-        horizons=sorted({horizon for ladder in ladders for horizon in ladder}),
+        horizons=sorted({horizon for horizons in horizon_sets for horizon in horizons}),
         repeats=max(group_sizes),
         seed=seed,
         log="curves",
@@ -41,12 +41,12 @@ def judgements(pair, ladders, group_sizes, seed, folder):
         raise SystemExit(errors[0])
     keys = " ".join(map(str, game.values())) if isinstance(game, dict) else game
     name = f"{keys}: {facts.learners[0]} v {facts.adversaries[0]}"
-    for ladder in ladders:
+    for horizons in horizon_sets:
         for size in group_sizes:
             for first in range(0, facts.repeats, size):
                 group = matches.assign(repeat=matches["repeat"] - first)
-                row = hannan(group, [results.curves], replace(facts, horizons=ladder, repeats=size)).iloc[0]
-                case = {"pair": name, "horizon": ladder[-1], "repeats": size}
+                row = hannan(group, [results.curves], replace(facts, horizons=horizons, repeats=size)).iloc[0]
+                case = {"pair": name, "horizon": horizons[-1], "repeats": size}
                 yield case | {"sense": "weak", "truth": weak, "verdict": row["weak"]}
                 if strong is not None:
                     yield case | {"sense": "strong", "truth": strong, "verdict": row["strong"]}
@@ -84,7 +84,7 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--out", type=Path, help="keep the matches here, and play only what is missing")
     arguments = parser.parse_args()
-    ladders, group_sizes = (LONG_LADDERS, [8]) if arguments.long else (LADDERS, [8, 16, 32])
+    horizon_sets, group_sizes = (LONG_HORIZON_SETS, [8]) if arguments.long else (HORIZON_SETS, [8, 16, 32])
 
     for family in arguments.families:
         started, cases = time.process_time(), []
@@ -93,7 +93,7 @@ def main():
             for number, pair in enumerate(pairs, start=1):
                 print(f"\r{family}: pair {number} of {len(pairs)}", end="", file=sys.stderr)
                 folder = Path(arguments.out or scratch, f"{family}-{arguments.seed}-{number}")
-                cases += judgements(pair, ladders, group_sizes, arguments.seed, folder)
+                cases += judgements(pair, horizon_sets, group_sizes, arguments.seed, folder)
         print(f", {time.process_time() - started:.0f} CPU seconds", file=sys.stderr)
         print(f"\n## {family}\n")
         print_confusion(pd.DataFrame(cases))

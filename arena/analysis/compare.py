@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from arena.analysis.attendance import Attendance, Floats
+from arena.analysis.grid import Floats, MatchGrid
 from arena.analysis.intervals import CONFIDENCE, margin, paired_difference, summarise
 from arena.analysis.leaderboard import check_regret
 from arena.errors import InputError, did_you_mean
@@ -21,15 +21,15 @@ def matrix(
     matches: pd.DataFrame, facts: "Facts", *, value: str = "expected_regret", horizon: int | None = None
 ) -> pd.DataFrame:
     """A column's mean over the finished repeats, with a row a learner and a column an adversary."""
-    attendance = Attendance(matches, facts)
-    means = summarise(attendance.values(value, horizon))
+    grid = MatchGrid(matches, facts)
+    means = summarise(grid.values(value, horizon))
     frame = pd.DataFrame(
         means.mean,
-        index=pd.Index(attendance.learners, name="learner", dtype="str"),
-        columns=pd.Index(attendance.adversaries, name="adversary", dtype="str"),
+        index=pd.Index(grid.learners, name="learner", dtype="str"),
+        columns=pd.Index(grid.adversaries, name="adversary", dtype="str"),
     )
-    notes = [f"Mean {value} at horizon {horizon or attendance.horizons[-1]:,}.", *attendance.notes]
-    if short := np.count_nonzero((means.repeats > 0) & (means.repeats < attendance.repeats)):
+    notes = [f"Mean {value} at horizon {horizon or grid.horizons[-1]:,}.", *grid.notes]
+    if short := np.count_nonzero((means.repeats > 0) & (means.repeats < grid.repeats)):
         notes.append(f"Some repeats are missing from {plural(int(short), 'cell')}.")
     frame.attrs["notes"] = notes
     return frame
@@ -51,19 +51,19 @@ def compare(
     ``attrs["worst_case"]`` compares the two worst cases in the same way.
     """
     check_regret(by, facts)
-    attendance = Attendance(matches, facts)
-    sides = [_position(label, attendance.learners) for label in (first, second)]
+    grid = MatchGrid(matches, facts)
+    sides = [_position(label, grid.learners) for label in (first, second)]
     if first == second:
         raise InputError(f'both learners are "{first}". Name two different ones.')
-    values = attendance.values(by, horizon)[sides]
+    values = grid.values(by, horizon)[sides]
     ours, theirs = np.where(np.isnan(values).any(axis=0), np.nan, values)
     gaps = summarise(paired_difference(ours, theirs))
     half = margin(gaps, int((gaps.error > 0).sum()))
     low, high = gaps.mean - half, gaps.mean + half
     frame = pd.DataFrame(
         {
-            "adversary": pd.array(attendance.adversaries, dtype="str"),
-            "adversary_kind": pd.array(attendance.kinds, dtype="str"),
+            "adversary": pd.array(grid.adversaries, dtype="str"),
+            "adversary_kind": pd.array(grid.kinds, dtype="str"),
             "first_regret": summarise(ours).mean,
             "second_regret": summarise(theirs).mean,
             "difference": gaps.mean,
@@ -76,18 +76,16 @@ def compare(
         }
     )
     notes = [
-        f'Mean {by} of "{first}" minus that of "{second}" at horizon {horizon or attendance.horizons[-1]:,}, '
+        f'Mean {by} of "{first}" minus that of "{second}" at horizon {horizon or grid.horizons[-1]:,}, '
         f"paired by repeat. The {CONFIDENCE:.0%} intervals hold for all adversaries at once.",
-        *attendance.notes,
+        *grid.notes,
     ]
     if values.size and not np.isnan(values).any():
         frame.attrs["worst_case"] = overall = _worst_cases(ours, theirs, first, second)
         notes.append(f"In the worst case: {overall['verdict']}.")
     else:
         notes.append("The worst cases are not compared, since some results are missing.")
-    if failed := [
-        label for label, side in zip((first, second), sides, strict=True) if attendance.failures[side]
-    ]:
+    if failed := [label for label, side in zip((first, second), sides, strict=True) if grid.failures[side]]:
         notes.append(f"{quoted(failed)} failed some matches. Those that finished may be the easy ones.")
     frame.attrs["notes"] = notes
     return frame

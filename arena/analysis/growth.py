@@ -1,4 +1,4 @@
-"""How fast regret grows along a ladder, with bootstrap limits, for many pairs at once."""
+"""How fast regret grows with the length of a match, with bootstrap limits, for many pairs at once."""
 
 from collections.abc import Iterator, Mapping
 from functools import reduce
@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.analysis.attendance import Counts, Flags, Floats
-from arena.analysis.ladder import Ladder
+from arena.analysis.grid import Counts, Flags, Floats
+from arena.analysis.lengths import Lengths
 from arena.analysis.paths import Paths
 
 Copies: TypeAlias = NDArray[np.uint8]
@@ -26,7 +26,7 @@ class Growth(NamedTuple):
 
     ``mean`` is the peak of the mean expected regret. ``tail`` is the mean of the worst quarter of the
     repeats' own peaks of drawn regret, and ``worst`` and ``second`` are the two largest of those.
-    A name that ends in a rung is the log-log slope from that rung to the top; the rest are values at
+    A name that ends in a length is the log-log slope from that length to the top; the rest are values at
     the top. ``low`` and ``high`` are the resamples' 5% and 95% points. The ``near`` slopes of ``mean``
     and ``tail`` are their medians.
     """
@@ -52,12 +52,12 @@ class Growth(NamedTuple):
     same_drawn: bool
     #: Whether the drawn regret is the expected regret throughout.
     nothing_drawn: bool
-    #: Whether every repeat has a finite regret at every rung. If not, the rest means nothing.
+    #: Whether every repeat has a finite regret at every length. If not, the rest means nothing.
     measured: bool
 
 
 def measure(
-    paths: Mapping[int, Paths], ladder: Ladder, pairs: Counts, repeats: Mapping[int, int]
+    paths: Mapping[int, Paths], lengths: Lengths, pairs: Counts, repeats: Mapping[int, int]
 ) -> Iterator[Growth]:
     """The growth of each of ``pairs``, which all finished ``repeats[horizon]`` matches at a horizon."""
     resamples = RESAMPLES if min(repeats.values()) >= LEAST_REPEATS else 0
@@ -65,11 +65,11 @@ def measure(
     step = _CHUNK_CELLS // max(resamples, 64, *repeats.values()) + 1
     for start in range(0, len(pairs), step):
         chunk = pairs[start : start + step]
-        games = {
+        regrets = {
             horizon: Paths(paths[horizon].t, *(regret[chunk, :count] for regret in paths[horizon][1:]))
             for horizon, count in repeats.items()
         }
-        columns = _statistics(games, ladder, weights)
+        columns = _statistics(regrets, lengths, weights)
         yield from map(Growth._make, zip(*(columns[name].tolist() for name in Growth._fields), strict=True))
 
 
@@ -86,53 +86,51 @@ def resample(count: int, horizon: int, resamples: int) -> Copies:
 
 
 def _statistics(
-    games: Mapping[int, Paths], ladder: Ladder, weights: Mapping[int, Copies]
+    regrets: Mapping[int, Paths], lengths: Lengths, weights: Mapping[int, Copies]
 ) -> dict[str, Floats | Flags]:
     mean, tail, worst, second, finite = {}, {}, {}, {}, []
-    for horizon, lengths in ladder.games.items():
-        t, expected, drawn = games[horizon]
-        ends = np.searchsorted(t, lengths, side="right")
+    for horizon, own in lengths.by_horizon.items():
+        t, expected, drawn = regrets[horizon]
+        ends = np.searchsorted(t, own, side="right")
         known = np.isfinite(expected) & np.isfinite(drawn)
         if not known.all():  # A missing value is passed over: as a zero, it falls under the floor.
             expected = np.where(known.all(axis=1, keepdims=True), expected, 0.0)
             drawn = np.where(known, drawn, 0.0)
-        for length, end, peak in zip(
-            lengths, ends, _mean_peaks(expected, ends, weights[horizon]), strict=True
-        ):
+        for length, end, peak in zip(own, ends, _mean_peaks(expected, ends, weights[horizon]), strict=True):
             finite.append(np.all(known[:, :, t == length].any(axis=2), axis=1))
             peaks = drawn[:, :, :end].max(axis=2, initial=1.0)
             mean[length] = peak
-            if length in (ladder.far, ladder.near, ladder.top):
+            if length in (lengths.far, lengths.near, lengths.top):
                 tail[length] = _tail_means(peaks, weights[horizon])
             largest = np.sort(peaks, axis=1)[:, -2:]
             second[length], worst[length] = largest[:, 0], largest[:, -1]
 
-    top = ladder.top
+    top = lengths.top
 
-    def slope(peak: Mapping[int, Floats], rung: int, point: float | None = None) -> Floats:
-        ratio = peak[top] / peak[rung]
-        return np.asarray(np.log(ratio if point is None else _points(ratio, point)[0]) / np.log(top / rung))
+    def slope(peak: Mapping[int, Floats], length: int, point: float | None = None) -> Floats:
+        ratio = peak[top] / peak[length]
+        return np.asarray(np.log(ratio if point is None else _points(ratio, point)[0]) / np.log(top / length))
 
-    x = np.log(ladder.lengths) - np.log(ladder.lengths).mean()
-    fitted = np.sum([w * np.log(mean[h]) for w, h in zip(x / (x @ x), ladder.lengths, strict=True)], axis=0)
+    x = np.log(lengths.distinct) - np.log(lengths.distinct).mean()
+    fitted = np.sum([w * np.log(mean[h]) for w, h in zip(x / (x @ x), lengths.distinct, strict=True)], axis=0)
     return {
         "exponent": fitted[:, 0],
         **dict(zip(("exponent_low", "exponent_high"), _points(fitted, 0.05, 0.95), strict=True)),
         **dict(zip(("mean_low", "mean_high"), _points(mean[top], 0.05, 0.95), strict=True)),
-        "mean_near": slope(mean, ladder.near, 0.5),
-        "mean_middle_low": slope(mean, ladder.middle, 0.05),
-        "mean_far_high": slope(mean, ladder.far, 0.95),
+        "mean_near": slope(mean, lengths.near, 0.5),
+        "mean_middle_low": slope(mean, lengths.middle, 0.05),
+        "mean_far_high": slope(mean, lengths.far, 0.95),
         "tail_high": _points(tail[top], 0.95)[0],
-        "tail_near": slope(tail, ladder.near, 0.5),
-        "tail_far_high": slope(tail, ladder.far, 0.95),
+        "tail_near": slope(tail, lengths.near, 0.5),
+        "tail_far_high": slope(tail, lengths.far, 0.95),
         "worst": worst[top],
-        "worst_near": slope(worst, ladder.near),
+        "worst_near": slope(worst, lengths.near),
         "second": second[top],
-        "second_near": slope(second, ladder.near),
-        "second_middle": slope(second, ladder.middle),
-        "same_expected": np.all([_same(g.expected, g.expected[:, :1]) for g in games.values()], axis=0),
-        "same_drawn": np.all([_same(g.drawn, g.drawn[:, :1]) for g in games.values()], axis=0),
-        "nothing_drawn": np.all([_same(g.drawn, g.expected) for g in games.values()], axis=0),
+        "second_near": slope(second, lengths.near),
+        "second_middle": slope(second, lengths.middle),
+        "same_expected": np.all([_same(g.expected, g.expected[:, :1]) for g in regrets.values()], axis=0),
+        "same_drawn": np.all([_same(g.drawn, g.drawn[:, :1]) for g in regrets.values()], axis=0),
+        "nothing_drawn": np.all([_same(g.drawn, g.expected) for g in regrets.values()], axis=0),
         "measured": np.all(finite, axis=0),
     }
 
@@ -147,8 +145,8 @@ def _mean_peaks(regret: Floats, ends: Counts, weights: Copies) -> Floats:
         some = slice(first, first + step)
         # One product a pair, always of one shape, so that not even its rounding depends on the others.
         sums = reduce(np.add, (regret[some, part].mT @ weights[part].astype(np.float64) for part in parts))
-        for rung, (start, end) in enumerate(pairwise([0, *ends])):
-            peaks[rung, some] = sums[:, start:end].max(axis=1, initial=0.0)
+        for place, (start, end) in enumerate(pairwise([0, *ends])):
+            peaks[place, some] = sums[:, start:end].max(axis=1, initial=0.0)
     for shorter, longer in pairwise(peaks):  # several times faster than maximum.accumulate
         np.maximum(longer, shorter, out=longer)
     return np.asarray(np.maximum(peaks / count, 1.0))

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from arena.analysis.attendance import Attendance
+from arena.analysis.grid import MatchGrid
 from arena.analysis.growth import LEAST_REPEATS, Growth, measure
-from arena.analysis.ladder import SPAN, Ladder, horizon_ladder, horizons_to_add, prefix_ladder
+from arena.analysis.lengths import SPAN, Lengths, horizon_lengths, horizons_to_add, prefix_lengths
 from arena.analysis.paths import CURVE_COLUMNS, read_paths
 from arena.analysis.rule import (
     CONSISTENT,
@@ -19,7 +19,7 @@ from arena.analysis.rule import (
     PASS_HORIZON,
     PASS_SHARE,
     PASS_SLOPE,
-    Setting,
+    RuleInputs,
     Verdict,
     judge,
 )
@@ -41,20 +41,20 @@ def hannan(matches: pd.DataFrame, curves: Iterable[pd.DataFrame], facts: "Facts"
     what to add to the tournament.
     """
     facts = replace(facts, adversaries=[label for label in facts.adversaries if label not in facts.attacks])
-    attendance = Attendance(matches, facts)
-    setting = Setting(attendance.horizons[-1], facts.repeats, facts.envelope)
-    ladders = {False: prefix_ladder(setting.horizon), True: horizon_ladder(attendance.horizons)}
-    read_horizon = attendance.ever("uses_horizon").ravel().tolist()
-    found = dict(_growths(attendance, curves, [ladders[read] for read in read_horizon], facts))
+    grid = MatchGrid(matches, facts)
+    inputs = RuleInputs(grid.horizons[-1], facts.repeats, facts.envelope)
+    choices = {False: prefix_lengths(inputs.horizon), True: horizon_lengths(grid.horizons)}
+    read_horizon = grid.ever("uses_horizon").ravel().tolist()
+    found = dict(_growths(grid, curves, [choices[read] for read in read_horizon], facts))
 
-    uses_rng = attendance.ever("uses_rng").ravel()
-    missing = np.stack([attendance.failed, attendance.spoiled, attendance.unplayed], axis=-1).reshape(-1, 3)
-    kinds = attendance.kinds * len(attendance.learners)
+    uses_rng = grid.ever("uses_rng").ravel()
+    missing = np.stack([grid.failed, grid.cut_short, grid.unplayed], axis=-1).reshape(-1, 3)
+    kinds = grid.kinds * len(grid.learners)
     verdicts, numbers = [], np.full((len(kinds), 4), np.nan)
-    unrepeated = False
+    lacks_repeats = False
     for pair, gaps in enumerate(missing.tolist()):
-        if ladders[read_horizon[pair]] is None:
-            verdict = _undecided(_too_few_horizons(attendance.horizons, read_horizon[pair]))
+        if choices[read_horizon[pair]] is None:
+            verdict = _undecided(_too_few_horizons(grid.horizons, read_horizon[pair]))
         elif pair not in found:
             verdict = _undecided("")
         elif not found[pair][0].measured:
@@ -64,26 +64,26 @@ def hannan(matches: pd.DataFrame, curves: Iterable[pd.DataFrame], facts: "Facts"
             # Against a fixed sequence, only a bandit's expected regret depends on the engine's draws.
             undrawn = kinds[pair] == "oblivious" and not facts.shows_draw
             weak_known, strong_known = _known(growth, count, uses_rng[pair], undrawn)
-            verdict = _decide(growth, setting, weak_known, strong_known)
-            unrepeated |= not strong_known and verdict.strong == INCONCLUSIVE
+            verdict = _decide(growth, inputs, weak_known, strong_known)
+            lacks_repeats |= not strong_known and verdict.strong == INCONCLUSIVE
             limits = (growth.exponent_low, growth.exponent_high) if weak_known else (np.nan, np.nan)
             peak = growth.tail_high if strong_known else growth.mean_high if weak_known else np.nan
-            numbers[pair] = growth.exponent, *limits, peak / setting.horizon
+            numbers[pair] = growth.exponent, *limits, peak / inputs.horizon
         verdicts.append(_withhold(verdict, *gaps) if any(gaps) else verdict)
 
-    pairs = list(product(attendance.learners, attendance.adversaries))
+    pairs = list(product(grid.learners, grid.adversaries))
     frame = pd.DataFrame(pairs, columns=["learner", "adversary"], dtype="str")
     frame["adversary_kind"] = pd.array(kinds, dtype="str")
     said = pd.DataFrame(verdicts, columns=list(Verdict._fields), dtype="str")
     frame[["weak", "strong"]] = said[["weak", "strong"]]
     frame[["exponent", "exponent_low", "exponent_high", "resolution"]] = numbers.round(12) + 0.0
     frame["basis"] = pd.array(["horizons" if read else "prefixes" for read in read_horizon], dtype="str")
-    frame["tuned_per_horizon"] = attendance.ever("learner_uses_horizon").ravel()
+    frame["tuned_per_horizon"] = grid.ever("learner_uses_horizon").ravel()
     frame["reason"] = said["reason"]
-    unladdered = any(read_horizon) and ladders[True] is None
-    remedies = _remedies(frame, attendance, unladdered, unrepeated and setting.repeats < LEAST_REPEATS)
+    lacks_horizons = any(read_horizon) and choices[True] is None
+    remedies = _remedies(frame, grid, lacks_horizons, lacks_repeats and inputs.repeats < LEAST_REPEATS)
     frame.attrs = {
-        "notes": [*_limits(attendance), *attendance.notes, *about_attacks(facts), *remedies],
+        "notes": [*_limits(grid), *grid.notes, *about_attacks(facts), *remedies],
         "remedies": remedies,
     }
     return frame
@@ -95,23 +95,23 @@ def about_attacks(facts: "Facts") -> list[str]:
 
 
 def _growths(
-    attendance: Attendance, curves: Iterable[pd.DataFrame], ladders: list[Ladder | None], facts: "Facts"
+    grid: MatchGrid, curves: Iterable[pd.DataFrame], choices: list[Lengths | None], facts: "Facts"
 ) -> Iterator[tuple[int, tuple[Growth, int]]]:
-    """For each pair that finished a match on every rung: its growth, and the fewest repeats on a rung."""
-    finished = attendance.finished.sum(axis=3).reshape(-1, len(attendance.horizons)).tolist()
+    """For each pair that finished a match of every length: its growth, and the fewest repeats of a length."""
+    finished = grid.finished.sum(axis=3).reshape(-1, len(grid.horizons)).tolist()
     levels = {
-        ladder: [attendance.horizons.index(h) for h in ladder.games] for ladder in set(ladders) if ladder
+        lengths: [grid.horizons.index(h) for h in lengths.by_horizon] for lengths in set(choices) if lengths
     }
-    groups: dict[tuple[Ladder, tuple[int, ...]], list[int]] = defaultdict(list)
-    for pair, ladder in enumerate(ladders):
-        if ladder and all(counts := tuple(finished[pair][level] for level in levels[ladder])):
-            groups[ladder, counts].append(pair)
+    groups: dict[tuple[Lengths, tuple[int, ...]], list[int]] = defaultdict(list)
+    for pair, lengths in enumerate(choices):
+        if lengths and all(counts := tuple(finished[pair][level] for level in levels[lengths])):
+            groups[lengths, counts].append(pair)
     if not groups:
         return
-    horizons = {horizon for ladder, _ in groups for horizon in ladder.games}
-    paths = read_paths(attendance, curves, horizons, facts.scale * facts.round_range)
-    for (ladder, counts), pairs in groups.items():
-        growths = measure(paths, ladder, np.array(pairs), dict(zip(ladder.games, counts, strict=True)))
+    horizons = {horizon for lengths, _ in groups for horizon in lengths.by_horizon}
+    paths = read_paths(grid, curves, horizons, facts.scale * facts.round_range)
+    for (lengths, counts), pairs in groups.items():
+        growths = measure(paths, lengths, np.array(pairs), dict(zip(lengths.by_horizon, counts, strict=True)))
         yield from ((pair, (growth, min(counts))) for pair, growth in zip(pairs, growths, strict=True))
 
 
@@ -128,11 +128,11 @@ def _known(growth: Growth, count: int, uses_rng: bool, undrawn: bool) -> tuple[b
     return fixed or undrawn, fixed
 
 
-def _decide(growth: Growth, setting: Setting, weak_known: bool, strong_known: bool) -> Verdict:
-    remedy = f": {_MORE_REPEATS}." if setting.repeats < LEAST_REPEATS else "."
+def _decide(growth: Growth, inputs: RuleInputs, weak_known: bool, strong_known: bool) -> Verdict:
+    remedy = f": {_MORE_REPEATS}." if inputs.repeats < LEAST_REPEATS else "."
     if not weak_known:
         return _undecided(f"Chance plays a part, and too few repeats finished to allow for it{remedy}")
-    verdict = judge(growth, setting, strong_known=strong_known)
+    verdict = judge(growth, inputs, strong_known=strong_known)
     if strong_known or verdict.strong != INCONCLUSIVE:
         return verdict
     return verdict._replace(reason=f"{verdict.reason} The strong verdict needs more repeats{remedy}")
@@ -142,9 +142,9 @@ def _undecided(reason: str) -> Verdict:
     return Verdict(INCONCLUSIVE, INCONCLUSIVE, reason)
 
 
-def _withhold(verdict: Verdict, failed: int, spoiled: int, unplayed: int) -> Verdict:
+def _withhold(verdict: Verdict, failed: int, cut_short: int, unplayed: int) -> Verdict:
     """A conviction stands on the matches that finished. A pass needs all of them."""
-    causes = {"failed by the learner": failed, "cut short through no fault of the learner": spoiled}
+    causes = {"failed by the learner": failed, "cut short through no fault of the learner": cut_short}
     causes["not yet played"] = unplayed
     gaps = listed(f"{plural(count, 'match', 'matches')} {cause}" for cause, count in causes.items() if count)
     weak, strong = (INCONCLUSIVE if said == CONSISTENT else said for said in (verdict.weak, verdict.strong))
@@ -161,32 +161,30 @@ def _add(horizons: list[int]) -> str:
     return f"add {listed(map(str, horizons_to_add(horizons)))} to horizons"
 
 
-def _remedies(frame: pd.DataFrame, attendance: Attendance, unladdered: bool, unrepeated: bool) -> list[str]:
+def _remedies(frame: pd.DataFrame, grid: MatchGrid, lacks_horizons: bool, lacks_repeats: bool) -> list[str]:
     """What the tournament lacks, if that leaves some verdict open."""
     if not frame["strong"].eq(INCONCLUSIVE).any():
         return []
     remedies = []
-    if attendance.horizons[-1] < PASS_HORIZON:
+    if grid.horizons[-1] < PASS_HORIZON:
         remedies.append(f"No learner can be called consistent without a horizon of {PASS_HORIZON} or more.")
-    if unladdered:
-        remedies.append(
-            f"To judge the pairs in which one side read the horizon, {_add(attendance.horizons)}."
-        )
-    if unrepeated:
+    if lacks_horizons:
+        remedies.append(f"To judge the pairs in which one side read the horizon, {_add(grid.horizons)}.")
+    if lacks_repeats:
         remedies.append(f"To judge the pairs in which chance plays a part, {_MORE_REPEATS}.")
     return remedies
 
 
-def _limits(attendance: Attendance) -> list[str]:
-    unseen = 1 - 0.05 ** (1 / attendance.repeats)
+def _limits(grid: MatchGrid) -> list[str]:
+    unseen = 1 - 0.05 ** (1 / grid.repeats)
     return [
-        f"A verdict is evidence about one pair up to round {attendance.horizons[-1]:,}, not a proof. "
+        f"A verdict is evidence about one pair up to round {grid.horizons[-1]:,}, not a proof. "
         "Weak is about the mean of expected regret, and strong about each repeat's drawn regret.",
         f"Consistent means that regret grows no faster than T^{PASS_SLOPE} and ends under {PASS_SHARE:.0%} "
         "of the most possible. A sound learner with a rate near T^0.9 can be convicted.",
         "The resolution is a regret per round, as a share of the most possible. "
         "A linear term below it can pass.",
-        f"With {plural(attendance.repeats, 'repeat')}, a failure that strikes fewer than {unseen:.0%} of "
+        f"With {plural(grid.repeats, 'repeat')}, a failure that strikes fewer than {unseen:.0%} of "
         "runs can go unseen.",
-        kinds_faced(attendance.kinds),
+        kinds_faced(grid.kinds),
     ]

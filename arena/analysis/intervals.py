@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.analysis.attendance import Counts, Floats
+from arena.analysis.grid import Counts, Floats
 
 CONFIDENCE = 0.95
 #: Repeats that differ by less than this share of their size differ only by rounding.

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from arena.analysis.attendance import Attendance, Counts, Flags, Floats
+from arena.analysis.grid import Counts, Flags, Floats, MatchGrid
 from arena.analysis.hannan import about_attacks
 from arena.analysis.intervals import CONFIDENCE, ROUNDING, Means, interval_of_maximum, summarise
 from arena.analysis.ranks import ranks
@@ -31,48 +31,48 @@ def leaderboard(
 ) -> pd.DataFrame:
     """One row a learner, best first, in the user's units. ``by`` is the regret column to rank by."""
     check_regret(by, facts)
-    attendance = Attendance(matches, facts)
-    horizon = attendance.horizons[-1]
-    values = attendance.values(by)
+    grid = MatchGrid(matches, facts)
+    horizon = grid.horizons[-1]
+    values = grid.values(by)
     means = summarise(values)
     worst = _largest(means.mean)
 
     # A stronger regret may be undefined against some adversary. It is a gap only if others have it.
-    undefined = attendance.finished[:, :, -1] & np.isnan(values)
+    undefined = grid.finished[:, :, -1] & np.isnan(values)
     unmeasured = undefined.any(axis=(0, 2)) & np.isnan(values).all(axis=(0, 2))
-    unplayed = np.asarray(attendance.unplayed.any(axis=1) | undefined[:, ~unmeasured].any(axis=(1, 2)))
-    incomplete = unplayed | attendance.spoiled.any(axis=1)
-    whole = ~incomplete & (attendance.failures == 0)
+    unplayed = np.asarray(grid.unplayed.any(axis=1) | undefined[:, ~unmeasured].any(axis=(1, 2)))
+    incomplete = unplayed | grid.cut_short.any(axis=1)
+    whole = ~incomplete & (grid.failures == 0)
 
     low, high = interval_of_maximum(means)
     deterministic = (means.repeats > 0).any(axis=1) & ((means.error == 0) | (means.repeats == 0)).all(axis=1)
     bounds, about_bounds = _bounds(matches, guarantees, facts, by)
-    judged = sum(label not in facts.attacks for label in attendance.adversaries)
+    judged = sum(label not in facts.attacks for label in grid.adversaries)
     external = by in EXTERNAL
     minimax = _known(facts.minimax.get(horizon) if external else None) * facts.scale
-    names = np.array([*attendance.adversaries, None], dtype=object)
-    kinds = np.array(attendance.kinds, dtype=str)
+    names = np.array([*grid.adversaries, None], dtype=object)
+    kinds = np.array(grid.kinds, dtype=str)
     lower_bound = _known(facts.lower_bounds.get(horizon) if external else None) * facts.scale
-    ranking = ranks(_repeated_if_exact(values, attendance, facts, by), 2 * attendance.failures + unplayed)
+    ranking = ranks(_repeated_if_exact(values, grid, facts, by), 2 * grid.failures + unplayed)
     columns = {
         "rank": ranking.rank,
-        "learner": pd.array(attendance.learners, dtype="str"),
+        "learner": pd.array(grid.learners, dtype="str"),
         "worst_case_regret": worst,
         "ci_low": np.where(deterministic, np.nan, low),
         "ci_high": np.where(deterministic, np.nan, high),
-        "worst_adversary": pd.array(names[_worst(means.mean, attendance)], dtype="str"),
-        "weak_hannan": _overall(verdicts, "weak", attendance, judged, whole),
-        "strong_hannan": _overall(verdicts, "strong", attendance, judged, whole),
-        "failures": attendance.failures,
+        "worst_adversary": pd.array(names[_worst(means.mean, grid)], dtype="str"),
+        "weak_hannan": _overall(verdicts, "weak", grid, judged, whole),
+        "strong_hannan": _overall(verdicts, "strong", grid, judged, whole),
+        "failures": grid.failures,
         "incomplete": incomplete,
         "deterministic": deterministic,
-        "tuned_per_horizon": attendance.ever("learner_uses_horizon").any(axis=1),
+        "tuned_per_horizon": grid.ever("learner_uses_horizon").any(axis=1),
         **{f"worst_{kind}": _largest(means.mean[:, kinds == kind]) for kind in KINDS},
         "bound": bounds,
         "lower_bound": lower_bound,
         "minimax_ratio": worst / (minimax or np.nan),
     }
-    extras, about_extras = _game_columns(attendance, means, facts)
+    extras, about_extras = _game_columns(grid, means, facts)
     bracket = {
         "rank_low": ranking.low,
         "rank_high": ranking.high,
@@ -82,24 +82,24 @@ def leaderboard(
     }
     frame = pd.DataFrame(columns | extras | bracket).sort_values(["rank", "learner"], ignore_index=True)
 
-    method = _method(by, attendance, intervals=bool(frame["ci_low"].notna().any()))
-    notes = [method, *about_bounds, kinds_faced(attendance.kinds), *attendance.notes, *about_extras]
+    method = _method(by, grid, intervals=bool(frame["ci_low"].notna().any()))
+    notes = [method, *about_bounds, kinds_faced(grid.kinds), *grid.notes, *about_extras]
     notes += about_attacks(facts)
     if external and facts.regrets:
         notes.append(f'Also measured: {listed(facts.regrets)}. "arena leaderboard --by" ranks by one.')
     if external and "duality_gap" in matches:
-        gaps = attendance.values("duality_gap")
+        gaps = grid.values("duality_gap")
         if (gaps > _VISIBLE_GAP * np.maximum(np.abs(values), 1)).any():
             most = np.nanmax(gaps)
             notes.append(f"The best fixed point is only approximate: regrets may be up to {most:.2g} higher.")
     if unmeasured.any():
         notes.append(f"{by} is not defined against {quoted(names[:-1][unmeasured])}.")
-    if attendance.failures.any():
+    if grid.failures.any():
         notes.append("A learner that failed a match ranks below all that did not.")
-    if attendance.spoiled.any():
-        spoilers = quoted(names[:-1][attendance.spoiled.any(axis=0)])
+    if grid.cut_short.any():
+        involved = quoted(names[:-1][grid.cut_short.any(axis=0)])
         notes.append(
-            f"Some matches with {spoilers} were cut short through no fault of the learner. Those learners "
+            f"Some matches with {involved} were cut short through no fault of the learner. Those learners "
             "are incomplete: they keep their places, but their worst cases may be higher."
         )
     if unplayed.any() and not unplayed.all():
@@ -122,13 +122,11 @@ def check_regret(by: str, facts: "Facts") -> None:
         )
 
 
-def _method(by: str, attendance: Attendance, *, intervals: bool) -> str:
-    when = f"at round {attendance.horizons[-1]:,}"
-    if attendance.repeats == 1:
+def _method(by: str, grid: MatchGrid, *, intervals: bool) -> str:
+    when = f"at round {grid.horizons[-1]:,}"
+    if grid.repeats == 1:
         return f"Worst case: the largest {by} {when}, over adversaries. One repeat gives no interval."
-    what = (
-        f"Worst case: the largest, over adversaries, of mean {by} {when} in {attendance.repeats:,} repeats."
-    )
+    what = f"Worst case: the largest, over adversaries, of mean {by} {when} in {grid.repeats:,} repeats."
     return f"{what} The {CONFIDENCE:.0%} interval allows for picking the largest." if intervals else what
 
 
@@ -140,30 +138,30 @@ def _largest(means: Floats) -> Floats:
     return np.asarray(np.fmax.reduce(means, axis=1, initial=np.nan))
 
 
-def _worst(means: Floats, attendance: Attendance) -> Counts:
+def _worst(means: Floats, grid: MatchGrid) -> Counts:
     """Each learner's worst adversary, or -1. Of equals, it is the first by label, not by entry."""
-    by_label = np.array([*np.argsort(attendance.adversaries), -1], dtype=np.int64)
+    by_label = np.array([*np.argsort(grid.adversaries), -1], dtype=np.int64)
     attains = means[:, by_label[:-1]] == _largest(means)[:, None]
     return np.asarray(by_label[np.column_stack([attains, np.ones(len(means), bool)]).argmax(axis=1)])
 
 
-def _repeated_if_exact(values: Floats, attendance: Attendance, facts: "Facts", by: str) -> Floats:
+def _repeated_if_exact(values: Floats, grid: MatchGrid, facts: "Facts", by: str) -> Floats:
     """A lone repeat in which chance had no part is given twice, so that it shows no spread."""
-    if attendance.repeats > 1:
+    if grid.repeats > 1:
         return values
-    drawn = ~np.isclose(attendance.values("regret"), attendance.values("expected_regret"), ROUNDING, 0)
+    drawn = ~np.isclose(grid.values("regret"), grid.values("expected_regret"), ROUNDING, 0)
     # The engine's draws move an expected regret only through a side that is told of them.
-    seen = (np.array(attendance.kinds) != "oblivious") | facts.shows_draw | (by == "regret")
-    by_chance = attendance.ever("uses_rng")[..., None] | (drawn & seen[:, None])
+    seen = (np.array(grid.kinds) != "oblivious") | facts.shows_draw | (by == "regret")
+    by_chance = grid.ever("uses_rng")[..., None] | (drawn & seen[:, None])
     return np.concatenate([values, np.where(by_chance, np.nan, values)], axis=-1)
 
 
 def _overall(
-    verdicts: pd.DataFrame, column: str, attendance: Attendance, judged: int, whole: Flags
+    verdicts: pd.DataFrame, column: str, grid: MatchGrid, judged: int, whole: Flags
 ) -> "pd.Series[str]":
     def count(verdict: str) -> Counts:
         learners = verdicts.loc[verdicts[column] == verdict, "learner"]
-        return np.asarray(learners.value_counts().reindex(attendance.learners, fill_value=0))
+        return np.asarray(learners.value_counts().reindex(grid.learners, fill_value=0))
 
     passed = whole & (count(CONSISTENT) == max(judged, 1))
     said = np.select([count(INCONSISTENT) > 0, passed], [INCONSISTENT, CONSISTENT], INCONCLUSIVE)
@@ -181,22 +179,20 @@ def _bounds(
     return np.asarray(bounds.reindex(list(facts.learners)), dtype=np.float64), bounds.attrs["notes"]
 
 
-def _game_columns(
-    attendance: Attendance, regret: Means, facts: "Facts"
-) -> tuple[dict[str, Floats], list[str]]:
+def _game_columns(grid: MatchGrid, regret: Means, facts: "Facts") -> tuple[dict[str, Floats], list[str]]:
     """The game's own columns. A score and its baselines mean something only on the same data."""
     if not (names := facts.leaderboard_columns):
         return {}, []
-    means = np.array([summarise(attendance.values(name)).mean for name in names])
+    means = np.array([summarise(grid.values(name)).mean for name in names])
     reported = (~np.isnan(means)).sum(axis=0)
     fullest = (reported > 0) & (reported == reported.max(axis=1, initial=0, keepdims=True))
-    worst = _worst(np.where(fullest, regret.mean, np.nan), attendance)
+    worst = _worst(np.where(fullest, regret.mean, np.nan), grid)
     padded = np.pad(means, ((0, 0), (0, 0), (0, 1)), constant_values=np.nan)
     columns = dict(zip(names, padded[:, np.arange(len(worst)), worst], strict=True))
     chosen = set(worst[worst >= 0].tolist())
-    if len(attendance.adversaries) < 2 or not chosen:
+    if len(grid.adversaries) < 2 or not chosen:
         return columns, []
     whom = "each learner's worst adversary, of those that have the most of them"
     if len(chosen) == 1:
-        whom = f'"{attendance.adversaries[chosen.pop()]}"'
+        whom = f'"{grid.adversaries[chosen.pop()]}"'
     return columns, [f"The game's own columns are means against {whom}."]

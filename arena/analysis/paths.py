@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from arena.analysis.attendance import Attendance, Counts, Floats
+from arena.analysis.grid import Counts, Floats, MatchGrid
 
 CURVE_COLUMNS = ("match_id", "t", "regret", "expected_regret")
 
@@ -19,14 +19,14 @@ class Paths(NamedTuple):
     drawn: Floats
 
 
-class _Sheet:
+class _DenseCurves:
     """One horizon's curves, filled in as their rows arrive."""
 
-    def __init__(self, attendance: Attendance, horizon: int) -> None:
-        finished = attendance.rows[:, :, attendance.horizons.index(horizon)].reshape(-1, attendance.repeats)
+    def __init__(self, grid: MatchGrid, horizon: int) -> None:
+        finished = grid.rows[:, :, grid.horizons.index(horizon)].reshape(-1, grid.repeats)
         packed = np.take_along_axis(finished, np.argsort(finished < 0, axis=1, kind="stable"), axis=1).ravel()
         self._shape = finished.shape
-        self._places = np.full(len(attendance.matches) + 1, -1)
+        self._places = np.full(len(grid.matches) + 1, -1)
         self._places[packed] = np.arange(len(packed))
         self._places[-1] = -1  # where unfinished matches and unknown ids point
         self._t = np.empty(0, np.int64)
@@ -51,18 +51,18 @@ class _Sheet:
 
 
 def read_paths(
-    attendance: Attendance, curves: Iterable[pd.DataFrame], horizons: set[int], unit: float
+    grid: MatchGrid, curves: Iterable[pd.DataFrame], horizons: set[int], unit: float
 ) -> dict[int, Paths]:
     """Every pair's curves at these horizons, divided by ``unit``, with NaN for what is not there.
 
     ``curves`` is the table in pieces, of which one at a time is in memory.
     """
-    ids = pd.Index(attendance.matches["match_id"].astype("str"))
-    sheets = {horizon: _Sheet(attendance, horizon) for horizon in horizons}
+    ids = pd.Index(grid.matches["match_id"].astype("str"))
+    dense = {horizon: _DenseCurves(grid, horizon) for horizon in horizons}
     for piece in curves:
         owners = pd.Categorical(piece["match_id"])
         rows = ids.get_indexer(owners.categories.astype("str"))[owners.codes]
         measures = [piece[name].to_numpy(np.float64) / unit for name in ("expected_regret", "regret")]
-        for sheet in sheets.values():
-            sheet.add(rows, piece["t"].to_numpy(np.int64), measures)
-    return {horizon: sheet.paths() for horizon, sheet in sheets.items()}
+        for own in dense.values():
+            own.add(rows, piece["t"].to_numpy(np.int64), measures)
+    return {horizon: own.paths() for horizon, own in dense.items()}

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from arena.analysis.attendance import Counts, Flags, Floats
+from arena.analysis.grid import Counts, Flags, Floats
 from arena.analysis.intervals import ROUNDING, margin, paired_difference, summarise
 
 _CELLS = 1 << 21  # of paired differences held at once

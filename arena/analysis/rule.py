@@ -26,7 +26,7 @@ class Verdict(NamedTuple):
     reason: str
 
 
-class Setting(NamedTuple):
+class RuleInputs(NamedTuple):
     """The longest horizon, the repeats, and ``(c, e)``: regret below ``c * T**e`` never convicts."""
 
     horizon: int
@@ -38,15 +38,15 @@ class Setting(NamedTuple):
         return float(self.envelope[0] * self.horizon ** self.envelope[1])
 
 
-def judge(growth: Growth, setting: Setting, *, strong_known: bool = True) -> Verdict:
+def judge(growth: Growth, inputs: RuleInputs, *, strong_known: bool = True) -> Verdict:
     """Both verdicts. ``strong_known`` is false if the repeats say too little about the drawn regret."""
-    g, horizon, threshold = growth, setting.horizon, setting.threshold
+    g, horizon, threshold = growth, inputs.horizon, inputs.threshold
     linear = g.mean_middle_low >= LINEAR_SLOPE_LOW and g.mean_near >= LINEAR_SLOPE
     if linear and g.mean_low > threshold:
         reason = f"Mean regret grows in step with T, at {_share(g.mean_low, horizon)} of the most possible."
         return Verdict(INCONSISTENT, INCONSISTENT, reason)
 
-    mean_doubt = _doubt(g.mean_far_high, g.mean_near, g.mean_high, setting)
+    mean_doubt = _doubt(g.mean_far_high, g.mean_near, g.mean_high, inputs)
     weak = INCONCLUSIVE if mean_doubt else CONSISTENT
     about_mean = f"Mean regret {mean_doubt or f'grows like T^{_power(g.exponent)}'}."
     if not strong_known:
@@ -56,9 +56,9 @@ def judge(growth: Growth, setting: Setting, *, strong_known: bool = True) -> Ver
         reason = f"In two repeats or more, regret grows in step with T, at {share} of the most possible."
         return Verdict(weak, INCONSISTENT, f"{reason} {about_mean}")
 
-    tail_doubt = _doubt(g.tail_far_high, g.tail_near, g.tail_high, setting)
+    tail_doubt = _doubt(g.tail_far_high, g.tail_near, g.tail_high, inputs)
     if g.worst > threshold and g.worst_near > PASS_SLOPE:
-        tail_doubt = f"is large and growing fast in one repeat, which may be luck: try {_more(setting)}"
+        tail_doubt = f"is large and growing fast in one repeat, which may be luck: try {_more(inputs)}"
     # The noise of the draws grows like √T, and can hide a small linear term that the mean shows plainly.
     if not tail_doubt and not linear:
         reason = f"Regret grows like T^{_power(g.exponent)}, and the worst repeats slow down too."
@@ -68,17 +68,17 @@ def judge(growth: Growth, setting: Setting, *, strong_known: bool = True) -> Ver
     return Verdict(weak, INCONCLUSIVE, f"{about_mean} The worst repeats' regret {tail_doubt}.")
 
 
-def _doubt(far_high: float, near: float, high: float, setting: Setting) -> str:
+def _doubt(far_high: float, near: float, high: float, inputs: RuleInputs) -> str:
     """What keeps a peak from passing, and what would settle it. Empty if it passes."""
-    horizon = setting.horizon
+    horizon = inputs.horizon
     if near > PASS_SLOPE:
         pace = f"still grows like T^{_power(near)}"
-        if near >= LINEAR_SLOPE and high <= setting.threshold:
+        if near >= LINEAR_SLOPE and high <= inputs.threshold:
             # Were it linear, it would be clear of the envelope by then.
-            factor = _factor(1.5 * setting.threshold / high, 1 - setting.envelope[1])
+            factor = _factor(1.5 * inputs.threshold / high, 1 - inputs.envelope[1])
             return f"{pace}, but is small enough to be a slow start{_try(horizon * factor)}"
         if near >= LINEAR_SLOPE:
-            return f"{pace}, but not steadily enough to convict{_try(4 * horizon)}, or {_more(setting)}"
+            return f"{pace}, but not steadily enough to convict{_try(4 * horizon)}, or {_more(inputs)}"
         return f"{pace}, too fast to pass and too slow to convict{_try(4 * horizon)}"
     if horizon < PASS_HORIZON:
         return f"is slowing, but a pass needs a horizon of {PASS_HORIZON} or more"
@@ -87,7 +87,7 @@ def _doubt(far_high: float, near: float, high: float, setting: Setting) -> str:
         size = f"may be {_share(high, horizon)} of the most possible, over {PASS_SHARE:.0%}"
         return f"is slowing, but {size}{_try(horizon * factor)}"
     if far_high > PASS_SLOPE:
-        return f"has slowed only lately, or is noisy{_try(4 * horizon)}, or {_more(setting)}"
+        return f"has slowed only lately, or is noisy{_try(4 * horizon)}, or {_more(inputs)}"
     return ""
 
 
@@ -103,8 +103,8 @@ def _try(horizon: float) -> str:
     return f": try a horizon of {ceil(horizon / unit) * unit}"
 
 
-def _more(setting: Setting) -> str:
-    return f"repeats = {max(32, 2 * setting.repeats)}"
+def _more(inputs: RuleInputs) -> str:
+    return f"repeats = {max(32, 2 * inputs.repeats)}"
 
 
 def _power(exponent: float) -> str:

@@ -26,9 +26,9 @@ from arena.execution.runner import MatchRunner
 from arena.games.registry import rules_class
 from arena.match.marker import MARKER_CELLS, new_marker
 from arena.plugins.catalogue import Catalogue, builtins
+from arena.plugins.misspelt import misspelt_override
 from arena.plugins.plugin import Plugin
 from arena.plugins.sources import InMemory
-from arena.plugins.spelling import misspelling
 from arena.strategy.base import Description, Integers
 from arena.tournament.plan import Plan
 from arena.tournament.resolve import resolve
@@ -50,7 +50,7 @@ class Bench:
         sys.path[:] = where.path
         self._plugin, self._params = plugin, params
         self._catalogue = Catalogue(dict.fromkeys([*builtins().plugins, plugin]))
-        return misspelling(plugin.load())
+        return misspelt_override(plugin.load())
 
     def play(self, case: Case) -> Trace:
         self._marker[:] = 0

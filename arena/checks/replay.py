@@ -16,9 +16,9 @@ from arena.execution.runner import MatchRunner
 from arena.match.marker import ROUND, SIDE, culprit, new_marker
 from arena.plugins.catalogue import Catalogue, discover
 from arena.store.location import Location
-from arena.store.manifest import Entry
-from arena.store.recognition import comparable, is_same_game
+from arena.store.manifest import StoredEntrant
 from arena.store.snapshot import Snapshot
+from arena.store.stored_ids import comparable, is_same_game
 from arena.strategy.base import Role
 from arena.tournament.parameters import DATAFRAME
 from arena.tournament.plan import Plan, ResolvedEntrant
@@ -67,7 +67,7 @@ class Replay:
             self.changes.append("The game's loss or data has changed since this match was played.")
         self._marker = new_marker()
 
-    def _entry(self, role: str) -> tuple[Entry, dict[str, Any]]:
+    def _entry(self, role: str) -> tuple[StoredEntrant, dict[str, Any]]:
         """One side in the manifest's roster, and in its settings."""
         label = self.stored[role]
         written = self._manifest.settings["learners" if role == "learner" else "adversaries"]
@@ -169,7 +169,7 @@ def _row(snapshot: Snapshot, match_id: str) -> dict[str, Any]:
     return row
 
 
-def _name_now(catalogue: Catalogue, entry: Entry, game: str, role: Role) -> str:
+def _name_now(catalogue: Catalogue, entry: StoredEntrant, game: str, role: Role) -> str:
     """A file that is given by itself has lost the folders that were part of its origin."""
     names = [f"{origin}:{entry.name}" for origin in (entry.origin, os.path.basename(entry.origin))]
     qualified = {plugin.qualified for plugin in catalogue.entrants(game, role)}
@@ -188,7 +188,7 @@ def _name_now(catalogue: Catalogue, entry: Entry, game: str, role: Role) -> str:
         ) from None
 
 
-def _changes(entrant: ResolvedEntrant, entry: Entry) -> list[str]:
+def _changes(entrant: ResolvedEntrant, entry: StoredEntrant) -> list[str]:
     changed = {"source": entrant.plugin.digest != entry.source, "data": entrant.data != entry.data}
     return [
         f"The {what} of {entry.label} has changed since this match was played."

@@ -15,10 +15,10 @@ from numba.core.registry import cpu_target
 from numba.extending import typeof_impl
 
 from arena.compiler.cache import DiskCache
+from arena.compiler.declarations import KernelDeclaration
 from arena.compiler.diagnose import finding
 from arena.compiler.fingerprint import fingerprint
 from arena.compiler.guards import GuardedLower
-from arena.compiler.kernel import Kernel
 from arena.compiler.layouts import check_layouts
 from arena.compiler.scope import own_compilation
 
@@ -32,7 +32,7 @@ def warm_up() -> None:
     cpu_target.target_context.refresh()
 
 
-def kernel_dispatcher(kernel: Kernel) -> Any:
+def kernel_dispatcher(kernel: KernelDeclaration) -> Any:
     check_layouts()
     dispatcher = numba.njit(
         kernel.py_func,
@@ -47,8 +47,8 @@ def kernel_dispatcher(kernel: Kernel) -> Any:
     return dispatcher
 
 
-@typeof_impl.register(Kernel)  # type: ignore[untyped-decorator]
-def _typeof_kernel(kernel: Kernel, context: Any) -> Any:
+@typeof_impl.register(KernelDeclaration)  # type: ignore[untyped-decorator]
+def _typeof_kernel(kernel: KernelDeclaration, context: Any) -> Any:
     return types.Dispatcher(kernel.dispatcher)
 
 
@@ -73,7 +73,7 @@ def guarded_dispatcher(function: FunctionType, *, entry: bool = False) -> Any:
 
 def callee(value: Any) -> Any:
     """What compiled code calls in place of ``value``."""
-    if isinstance(value, Kernel):
+    if isinstance(value, KernelDeclaration):
         return value.dispatcher
     if isinstance(value, Dispatcher):  # an author's own @njit: compiled afresh, with the checks
         return guarded_dispatcher(value.py_func)

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from functools import cached_property, update_wrapper
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, TypeVar, cast
+
+from arena.compiler.declarations import KernelDeclaration
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-class Kernel:
+class Kernel(KernelDeclaration):
     """A function that is compiled whoever calls it, and cached on disk under a hash of its code.
 
     Kernels are trusted: unlike strategies they get no bounds or overflow checks, and dividing
@@ -45,11 +47,3 @@ def inline_kernel(function: F) -> F:
 def simd_kernel(function: F) -> F:
     """Compile ``function``, letting sums be reordered and fused so that its loops vectorise."""
     return cast(F, Kernel(function, reorder=True))
-
-
-if TYPE_CHECKING:
-    constant = property
-else:
-
-    class constant(property):
-        """A property that cannot change in a match. Compiled code gets its value, if it names it."""

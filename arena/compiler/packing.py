@@ -14,11 +14,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from arena.compiler.declarations import KernelDeclaration, constant
 from arena.compiler.fingerprint import code_objects
-from arena.compiler.kernel import Kernel, constant
 
 _DTYPES = {np.dtype(kind): np.dtype(kind).name for kind in (np.float64, np.int64, np.bool_)}
-_FUNCTIONS = (FunctionType, BuiltinFunctionType, Kernel, np.ufunc)
+_FUNCTIONS = (FunctionType, BuiltinFunctionType, KernelDeclaration, np.ufunc)
 _LONGEST_TUPLE = 64
 capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)

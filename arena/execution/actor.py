@@ -7,9 +7,9 @@ from typing import Any
 
 import ray
 
-from arena import __version__
 from arena.execution.child import Surroundings
 from arena.execution.limits import default_memory
+from arena.version import __version__
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,11 @@ from typing import Any
 import ray
 from ray.exceptions import ActorDiedError, GetTimeoutError, RayError
 
-from arena import __version__
 from arena.errors import InputError
 from arena.execution.actor import Actor, Node
 from arena.execution.child import Surroundings
 from arena.execution.placement import Placement, cpus
+from arena.version import __version__
 
 _POLL_SECONDS = 0.25
 _POLLS_A_SECOND = 400  # by all threads together, or a thousand of them would keep half a core busy

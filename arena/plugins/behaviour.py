@@ -21,7 +21,7 @@ class _WithoutDocstrings(ast.NodeTransformer):
 
 
 @lru_cache(maxsize=1024)
-def bare(text: str) -> str:
+def without_comments(text: str) -> str:
     """The source without its comments, and without its docstrings unless it reads one."""
     try:
         tree = ast.parse(text)
@@ -40,7 +40,7 @@ def syntax_digest(text: str) -> str:
     a new version adds are empty in old code, and empty fields are left out.
     """
     try:
-        tree = ast.parse(bare(text))
+        tree = ast.parse(without_comments(text))
     except _UNREADABLE:
         return hash_of(text)
 

@@ -123,7 +123,7 @@ class Bundle:
             _FINDER.bundles[self.package] = self
         if self.module in sys.modules:
             return sys.modules[self.module]
-        with undisturbed():
+        with quiet_import():
             return importlib.import_module(self.module)
 
     def _import(
@@ -148,7 +148,7 @@ def loaded_bundle(module: str) -> Bundle | None:
 
 
 @contextlib.contextmanager
-def undisturbed() -> Iterator[None]:
+def quiet_import() -> Iterator[None]:
     """Keep what a file prints on import out of our output, and undo settings that scripts change."""
     path, arguments, stdin = sys.path.copy(), sys.argv, sys.stdin
     sys.argv = arguments[:1]  # or a script's argument parser would read ours, and exit
@@ -156,7 +156,7 @@ def undisturbed() -> Iterator[None]:
     token = importing.set(True)
     try:
         with (
-            contextlib.redirect_stdout(io.TextIOWrapper(_Drain(), "utf-8")),
+            contextlib.redirect_stdout(io.TextIOWrapper(_NullOutput(), "utf-8")),
             contextlib.chdir("."),
             warnings.catch_warnings(),
             np.errstate(),
@@ -167,12 +167,12 @@ def undisturbed() -> Iterator[None]:
         importing.reset(token)
 
 
-class _Drain(io.BytesIO):
+class _NullOutput(io.BytesIO):
     def write(self, data: Any) -> int:
         return len(data)
 
 
-class _Source(Loader):
+class _BundleLoader(Loader):
     def __init__(self, bundle: Bundle, filename: str, text: str) -> None:
         self.bundle, self.filename, self.text = bundle, filename, text
 
@@ -185,7 +185,7 @@ class _Source(Loader):
         exec(compile(self.text, self.filename, "exec", dont_inherit=True), vars(module))
 
 
-class _Finder(MetaPathFinder):
+class _BundleFinder(MetaPathFinder):
     def __init__(self) -> None:
         self.bundles: dict[str, Bundle] = {}
 
@@ -197,7 +197,7 @@ class _Finder(MetaPathFinder):
         for relative in [bundle.main] if name == bundle.module else [f"{stem}/__init__.py", f"{stem}.py"]:
             if relative in files:
                 filename = bundle.filename(relative)
-                loader = _Source(bundle, filename, files[relative])
+                loader = _BundleLoader(bundle, filename, files[relative])
                 spec = ModuleSpec(name, loader, origin=filename, is_package=relative.endswith("/__init__.py"))
                 spec.has_location = True
                 return spec
@@ -206,4 +206,4 @@ class _Finder(MetaPathFinder):
         return None
 
 
-_FINDER = _Finder()
+_FINDER = _BundleFinder()

@@ -10,7 +10,7 @@ from typing import Any
 import cloudpickle
 
 from arena.errors import InputError
-from arena.plugins.imports import is_loose
+from arena.plugins.imports import is_user_module
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
@@ -30,12 +30,12 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
 def pickle_by_value(cls: type) -> tuple[bytes, dict[str, str]]:
     """The pickled class, and the text of each notebook cell or file that its code came from."""
     registered = cloudpickle.list_registry_pickle_by_value()
-    loose = [
+    users = [
         module
         for name, module in list(sys.modules.items())
-        if name not in registered and is_loose(name) and vars(module).get("__name__") == name
+        if name not in registered and is_user_module(name) and vars(module).get("__name__") == name
     ]
-    for module in loose:
+    for module in users:
         cloudpickle.register_pickle_by_value(module)
     pickler = _Pickler(pickled := io.BytesIO())
     try:
@@ -46,7 +46,7 @@ def pickle_by_value(cls: type) -> tuple[bytes, dict[str, str]]:
             "Make that object in __init__, or move the class to a plugin file."
         ) from None
     finally:
-        for module in loose:
+        for module in users:
             cloudpickle.unregister_pickle_by_value(module)
     texts = {name: "".join(linecache.getlines(name)) for name in pickler.filenames}
     return pickled.getvalue(), {name: text for name, text in texts.items() if text}

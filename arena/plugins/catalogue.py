@@ -9,7 +9,7 @@ from typing import Any
 
 from arena.errors import InputError, did_you_mean
 from arena.plugins.bundle import loaded_bundle
-from arena.plugins.own_cache import cached_in_class
+from arena.plugins.numba_cache import cached_in_class
 from arena.plugins.plugin import BUILTIN, Broken, Plugin
 from arena.plugins.scan import Findings, defect, scan_package
 from arena.plugins.sources import InFile, InMemory, InPackage

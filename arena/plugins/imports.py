@@ -30,7 +30,7 @@ def is_library(name: str) -> bool:
     return spec is not None and was_installed(spec.origin or "")
 
 
-def is_loose(name: str) -> bool:
+def is_user_module(name: str) -> bool:
     """Whether an imported module is someone's own file, which another machine cannot be expected to have."""
     file = getattr(sys.modules.get(name), "__dict__", {}).get("__file__")
     if not isinstance(file, str) or name.partition(".")[0] in OWN_PACKAGES or not Path(file).is_absolute():

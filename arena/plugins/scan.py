@@ -17,11 +17,11 @@ from typing import Any
 
 from arena.errors import InputError
 from arena.plugins.bundle import PREFIX, Bundle
-from arena.plugins.imports import is_loose
-from arena.plugins.own_cache import cached_in_module, cached_in_source
+from arena.plugins.imports import is_user_module
+from arena.plugins.misspelt import misspelt_override
+from arena.plugins.numba_cache import cached_in_module, cached_in_source
 from arena.plugins.plugin import Broken, Plugin
 from arena.plugins.sources import InFile, InPackage, package_files
-from arena.plugins.spelling import misspelling
 from arena.strategy.base import Strategy
 
 _ENGINE = os.path.dirname(os.path.dirname(__file__)) + os.sep
@@ -56,9 +56,11 @@ def scan_bundle(bundle: Bundle) -> Findings:
     found = Findings()
     _scan(module, bundle.origin, bundle.file, shown, lambda attribute: InFile(bundle, attribute), found)
     for cls in (plugin.load() for plugin in found.plugins):
-        if misspelt := misspelling(cls):
+        if misspelt := misspelt_override(cls):
             found.notes.append(f"{_place(cls, shown)}: {misspelt}")
-    for top in sorted({name.partition(".")[0] for name in imported if is_loose(name)} - {bundle.package}):
+    for top in sorted(
+        {name.partition(".")[0] for name in imported if is_user_module(name)} - {bundle.package}
+    ):
         found.notes.append(
             f'{shown} uses "{top}" from outside its folder. Edits to that go unnoticed, '
             "and it does not travel to a cluster."

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from arena.compiler.fingerprint import fingerprint
-from arena.plugins.behaviour import bare, class_digest, syntax_digest
-from arena.plugins.bundle import Bundle, hash_of, read_source, remember_source, undisturbed
+from arena.plugins.behaviour import class_digest, syntax_digest, without_comments
+from arena.plugins.bundle import Bundle, hash_of, quiet_import, read_source, remember_source
 from arena.plugins.imports import closure
-from arena.plugins.siblings import without_siblings
+from arena.plugins.unused_classes import without_unused_classes
 
 
 def _digest(attribute: str, main: str, helpers: dict[str, str]) -> str:
@@ -33,15 +33,15 @@ class InFile:
 
     @cached_property
     def digest(self) -> str:
-        files = {path: bare(text) for path, text in self.bundle.files}
-        main = without_siblings(files.pop(self.bundle.main), self.attribute, files.values())
+        files = {path: without_comments(text) for path, text in self.bundle.files}
+        main = without_unused_classes(files.pop(self.bundle.main), self.attribute, files.values())
         return _digest(self.attribute, main, files)
 
     @cached_property
     def text_digest(self) -> str:
         files = dict(self.bundle.files)
         main = files.pop(self.bundle.main)
-        return hash_of([self.attribute, without_siblings(main, self.attribute, files.values()), files])
+        return hash_of([self.attribute, without_unused_classes(main, self.attribute, files.values()), files])
 
     def load(self) -> Any:
         return getattr(self.bundle.load(), self.attribute)
@@ -96,7 +96,7 @@ class InPackage:
 
     def load(self) -> Any:
         if self.module not in sys.modules:
-            with undisturbed():
+            with quiet_import():
                 import_module(self.module)
         if self.expected not in (None, module_digest(self.module)):
             raise ImportError(

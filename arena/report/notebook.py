@@ -4,7 +4,7 @@ from html import escape
 
 import pandas as pd
 
-from arena.report.standings import rank_ranges
+from arena.report.leaderboard_cells import rank_ranges
 from arena.report.text_values import label, plain
 from arena.store.manifest import Manifest
 

@@ -11,14 +11,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from arena.report import page_charts
-from arena.report.heat import Heat
-from arena.report.page_answer import findings, headline
-from arena.report.page_failures import faults
+from arena.report.heat_map import HeatMap
+from arena.report.page_failures import failure_groups
 from arena.report.page_learners import sections
-from arena.report.page_tables import Table, heat_table, leaderboard_table
-from arena.report.source import Source
+from arena.report.page_summary import alerts, headline
+from arena.report.page_tables import HtmlTable, heat_table, leaderboard_table
+from arena.report.reader import ResultsReader
 from arena.report.text_values import plain
-from arena.report.traces import played, read_wealth, yardsticks
+from arena.report.traces import hindsight_wealths, played, read_wealth
 from arena.store.layout import REPORT
 from arena.store.location import Location
 from arena.wording import listed, plural, quoted
@@ -42,11 +42,11 @@ def write_report(results: "Results", audit: pd.DataFrame) -> str:
 
 
 def render(results: "Results", audit: pd.DataFrame) -> str:
-    source, manifest = Source(results), results.manifest
+    reader, manifest = ResultsReader(results), results.manifest
     folder = str(Location(results.location))  # a URI may hold credentials, and this form does not
     board = results.leaderboard()
     links = _links(board, audit)
-    shown, unshown = faults(source, folder)
+    shown, unshown = failure_groups(reader, folder)
     style, script = _asset("page.css"), _asset("page.js")
     environment = Environment(
         loader=PackageLoader("arena.report"),
@@ -63,19 +63,19 @@ def render(results: "Results", audit: pd.DataFrame) -> str:
         script=script,
         area=(page_charts.WIDTH, page_charts.HEIGHT),
         manifest=manifest,
-        summary=_summary(source),
-        headline=headline(source, board),
-        findings=list(findings(source, audit)),
+        summary=_summary(reader),
+        headline=headline(reader, board),
+        alerts=list(alerts(reader, audit)),
         leaderboard=leaderboard_table(board, links, MOST_RANKED),
-        heat_maps=list(_heat_maps(source, board, links)),
-        wealth=list(_wealth(source, list(links))),
-        stronger=list(_stronger(source, links)),
-        learners=list(sections(source, board, audit, links, folder, MOST_ADVERSARIES)),
-        faults=shown,
+        heat_maps=list(_heat_maps(reader, board, links)),
+        wealth=list(_wealth(reader, list(links))),
+        stronger=list(_stronger(reader, links)),
+        learners=list(sections(reader, board, audit, links, folder, MOST_ADVERSARIES)),
+        failure_groups=shown,
         unshown=unshown,
         hannan_notes=results.hannan().attrs["notes"],
         audit_notes=audit.attrs["notes"],
-        program=_program(source),
+        program=_program(reader),
     )
 
 
@@ -94,14 +94,14 @@ def _hash(text: str) -> str:
     return f"sha256-{b64encode(sha256(text.encode()).digest()).decode()}"
 
 
-def _summary(source: Source) -> str:
-    facts = source.facts
-    horizons = listed(f"{horizon:,}" for horizon in source.attendance.horizons)
+def _summary(reader: ResultsReader) -> str:
+    facts = reader.facts
+    horizons = listed(f"{horizon:,}" for horizon in reader.grid.horizons)
     planned = len(facts.learners) * len(facts.adversaries) * len(facts.horizons) * facts.repeats
     return (
         f"The {facts.game} game: {plural(len(facts.learners), 'learner')} against "
         f"{plural(len(facts.adversaries), 'adversary', 'adversaries')}, over {horizons} rounds, with "
-        f"{plural(facts.repeats, 'repeat')}. {int(source.attendance.finished.sum()):,} of "
+        f"{plural(facts.repeats, 'repeat')}. {int(reader.grid.finished.sum()):,} of "
         f"{plural(planned, 'match', 'matches')} finished."
     )
 
@@ -115,15 +115,15 @@ def _links(board: pd.DataFrame, audit: pd.DataFrame) -> dict[str, str]:
     return {learners[place]: f"learner-{place + 1}" for place in kept}
 
 
-def _heat_map(source: Source, board: pd.DataFrame, links: Mapping[str, str], value: str) -> Table:
+def _heat_map(reader: ResultsReader, board: pd.DataFrame, links: Mapping[str, str], value: str) -> HtmlTable:
     """In the order of ``board``. Of too many adversaries, it keeps those that come nearest to being worst."""
-    means = source.results.matrix(value=value)
-    title, notes = means.attrs["notes"][0].removesuffix("."), list(source.attendance.notes)
-    if not source.is_regret(value):  # a game's score may be defined against only some adversaries
+    means = reader.results.matrix(value=value)
+    title, notes = means.attrs["notes"][0].removesuffix("."), list(reader.grid.notes)
+    if not reader.is_regret(value):  # a game's score may be defined against only some adversaries
         means = means.dropna(axis=1, how="all")
     means = means.loc[board["learner"].head(MOST_LEARNERS)]
     nearest = means.rank(axis=1, ascending=False).min().sort_values(kind="stable").head(MOST_ADVERSARIES)
-    heat = Heat.of(source, means, value, source.horizon(None)).only(means.columns.isin(nearest.index))
+    heat = HeatMap.of(reader, means, value, reader.horizon(None)).only(means.columns.isin(nearest.index))
     shown = heat.means
     notes += heat.notes
     if heat.is_regret:
@@ -136,42 +136,44 @@ def _heat_map(source: Source, board: pd.DataFrame, links: Mapping[str, str], val
     return heat_table(heat, links, title, notes)
 
 
-def _heat_maps(source: Source, board: pd.DataFrame, links: Mapping[str, str]) -> Iterator[Table]:
-    if not source.attendance.finished[:, :, -1].any():
+def _heat_maps(reader: ResultsReader, board: pd.DataFrame, links: Mapping[str, str]) -> Iterator[HtmlTable]:
+    if not reader.grid.finished[:, :, -1].any():
         return
-    yield _heat_map(source, board, links, "expected_regret")
+    yield _heat_map(reader, board, links, "expected_regret")
     # The leaderboard has the game's own score, such as RMSE, against one adversary only.
-    for score in source.facts.leaderboard_columns[:1]:
-        if source.results.matrix(value=score).notna().any().sum() > 1:
-            yield _heat_map(source, board, links, score)
+    for score in reader.facts.leaderboard_columns[:1]:
+        if reader.results.matrix(value=score).notna().any().sum() > 1:
+            yield _heat_map(reader, board, links, score)
 
 
-def _stronger(source: Source, links: Mapping[str, str]) -> Iterator[tuple[str, str, Table, Table]]:
-    for regret in source.facts.regrets:
-        board = source.results.leaderboard(by=regret)
+def _stronger(
+    reader: ResultsReader, links: Mapping[str, str]
+) -> Iterator[tuple[str, str, HtmlTable, HtmlTable]]:
+    for regret in reader.facts.regrets:
+        board = reader.results.leaderboard(by=regret)
         if board["worst_case_regret"].notna().any():
             ranking = leaderboard_table(board, links, MOST_LEARNERS)
             first = quoted(board.loc[board["rank_low"] == 1, "learner"])
-            yield regret, first, ranking, _heat_map(source, board, links, regret)
+            yield regret, first, ranking, _heat_map(reader, board, links, regret)
 
 
-def _wealth(source: Source, learners: list[str]) -> Iterator[page_charts.Chart]:
-    tables, horizon = source.results.manifest.tables, source.horizon(None)
+def _wealth(reader: ResultsReader, learners: list[str]) -> Iterator[page_charts.Chart]:
+    tables, horizon = reader.results.manifest.tables, reader.horizon(None)
     if "wealth" not in tables["curves"]:
         return
     fine = "rounds" in tables and horizon * len(learners) <= _MOST_WEALTH_ROWS
-    for adversary in source.facts.adversaries[:_MOST_MARKETS]:
-        if len(matches := played(source, learners, adversary, horizon, 0)):
-            curves = read_wealth(source, matches, table="rounds" if fine else "curves")
-            yield page_charts.wealth_chart(curves, yardsticks(matches))
+    for adversary in reader.facts.adversaries[:_MOST_MARKETS]:
+        if len(matches := played(reader, learners, adversary, horizon, 0)):
+            curves = read_wealth(reader, matches, table="rounds" if fine else "curves")
+            yield page_charts.wealth_chart(curves, hindsight_wealths(matches))
 
 
-def _program(source: Source) -> str:
+def _program(reader: ResultsReader) -> str:
     """Python that plays the tournament again. An attack's adversaries are left for the attack to find."""
-    manifest = source.results.manifest
+    manifest = reader.results.manifest
     keys = {key: value for key, value in manifest.settings.items() if value not in (None, [])}
     for side in ("learners", "adversaries"):
-        entries = [entry for entry in keys.get(side, ()) if entry["label"] not in source.facts.attacks]
+        entries = [entry for entry in keys.get(side, ()) if entry["label"] not in reader.facts.attacks]
         keys[side] = [{key: value for key, value in entry.items() if value != {}} for entry in entries]
     lines = ["import arena", "", "tournament = {"]
     for key, value in keys.items():

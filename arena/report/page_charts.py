@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from arena.analysis.attendance import Floats
+from arena.analysis.grid import Floats
+from arena.report.reader import Curve
 from arena.report.scales import COLOURS, DASHES, Scale, finite, tick_text, within_reach
-from arena.report.source import Curve
 from arena.report.text_values import grouped, label
 
 #: The plotting area, in the SVG's units.

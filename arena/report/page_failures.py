@@ -5,17 +5,17 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from arena.report.source import Source
+from arena.report.reader import ResultsReader
 from arena.report.text_values import label
 from arena.wording import plural, quoted
 
-MOST_FAULTS = 100
+MOST_GROUPS = 100
 _MOST_EACH = 5  # an error that quotes a value differs in every match
 _LONGEST = 10_000  # characters of an error or a traceback
 
 
 @dataclass(frozen=True)
-class Fault:
+class FailureGroup:
     who: str
     where: str
     error: str
@@ -23,12 +23,12 @@ class Fault:
     replay: str = ""
 
 
-def faults(source: Source, folder: str) -> tuple[list[Fault], int]:
+def failure_groups(reader: ResultsReader, folder: str) -> tuple[list[FailureGroup], int]:
     """The faults to show, and the number of failed matches and broken files that they do not cover."""
-    broken = source.facts.broken[:MOST_FAULTS]
-    found = [Fault(f"{f.file}: not entered", "", _cut(f.error), _cut(f.traceback)) for f in broken]
+    broken = reader.facts.broken[:MOST_GROUPS]
+    found = [FailureGroup(f"{f.file}: not entered", "", _cut(f.error), _cut(f.traceback)) for f in broken]
 
-    matches = source.matches
+    matches = reader.matches
     failed = matches.loc[matches["status"] != "ok", ["learner", "adversary", "culprit", "status", "horizon"]]
     blamed = failed["learner"].where(failed["culprit"] == "learner", failed["adversary"])
     # Messages that differ only in their numbers are one fault.
@@ -39,23 +39,23 @@ def faults(source: Source, folder: str) -> tuple[list[Fault], int]:
     # The example is the quickest to play again. Each author's first fault comes before any second.
     examples = failed.sort_values(["horizon", "round"], kind="stable").drop_duplicates("fault").sort_index()
     examples["turn"] = examples.groupby(["culprit", "who"], dropna=False).cumcount()
-    examples = examples[examples["turn"] < _MOST_EACH].sort_values("turn", kind="stable").head(MOST_FAULTS)
+    examples = examples[examples["turn"] < _MOST_EACH].sort_values("turn", kind="stable").head(MOST_GROUPS)
     for position, fault in examples.sort_values(["culprit", "who"], kind="stable")["fault"].items():
-        found.append(_fault(matches.iloc[int(str(position))], failed[failed["fault"] == fault], folder))
+        found.append(_group(matches.iloc[int(str(position))], failed[failed["fault"] == fault], folder))
     unshown = int((~failed["fault"].isin(examples["fault"])).sum())
-    return found, unshown + len(source.facts.broken) - len(broken)
+    return found, unshown + len(reader.facts.broken) - len(broken)
 
 
 def replay_line(folder: str, match_id: str) -> str:
     return shlex.join(["arena", "replay", folder, match_id])
 
 
-def _fault(example: "pd.Series[str]", alike: pd.DataFrame, folder: str) -> Fault:
+def _group(example: "pd.Series[str]", alike: pd.DataFrame, folder: str) -> FailureGroup:
     side = example["culprit"]
     other = "learner" if side == "adversary" else "adversary"
     who = "Neither side" if pd.isna(side) else f"The {side} {label(example[side])}"
     when = "" if pd.isna(example["error_round"]) else f", round {int(example['error_round']):,}"
-    return Fault(
+    return FailureGroup(
         f"{who}: {example['status']} in {plural(len(alike), 'match', 'matches')}",
         f"Against {quoted(alike[other].unique())}. Shown here: {label(example['learner'])} against "
         f"{label(example['adversary'])}, horizon {example['horizon']:,}, repeat {example['repeat']}{when}.",

@@ -6,11 +6,11 @@ from itertools import groupby
 
 import pandas as pd
 
+from arena.report.leaderboard_cells import rank_ranges, statuses, worst_case_words
 from arena.report.page_charts import Chart, average_chart, regret_chart
 from arena.report.page_failures import replay_line
-from arena.report.page_tables import Table, pairs_table
-from arena.report.source import Curve, Source
-from arena.report.standings import rank_ranges, statuses, worst_case_words
+from arena.report.page_tables import HtmlTable, pairs_table
+from arena.report.reader import Curve, ResultsReader
 from arena.report.text_values import MISSING, label
 
 _PAIR = ["learner", "adversary"]
@@ -26,15 +26,20 @@ class Section:
     flags: list[str]
     strategy: str
     charts: list[Chart]
-    table: Table
+    table: HtmlTable
 
 
 def sections(
-    source: Source, board: pd.DataFrame, audit: pd.DataFrame, links: Mapping[str, str], folder: str, most: int
+    reader: ResultsReader,
+    board: pd.DataFrame,
+    audit: pd.DataFrame,
+    links: Mapping[str, str],
+    folder: str,
+    most: int,
 ) -> Iterator[Section]:
     """For the learners in ``links``, each against ``most`` adversaries at most."""
-    horizon, total = board.attrs["horizon"], len(source.facts.adversaries)
-    every = _pairs(source, audit, list(links), horizon)
+    horizon, total = board.attrs["horizon"], len(reader.facts.adversaries)
+    every = _pairs(reader, audit, list(links), horizon)
     troubled = (every["strong"] == "inconsistent") | every["verdict"].isin(["violated", "error", "undecided"])
     # If some must go, the worst stays, and then those against which something was found.
     worst = ~every["learner"].duplicated()
@@ -42,12 +47,12 @@ def sections(
     pairs = kept.sort_index()
     pairs["replay"] = [replay_line(folder, m) if isinstance(m, str) else "" for m in pairs["match_id"]]
     drawn = [(own, other) for own, other in pairs.loc[pairs["mean"].notna(), _PAIR].to_numpy()]
-    curves = source.curves(drawn, "expected_regret", horizon)
-    regrets, averages = _by_learner(curves), _by_learner(source.averages(curves))
+    curves = reader.curves(drawn, "expected_regret", horizon)
+    regrets, averages = _by_learner(curves), _by_learner(reader.averages(curves))
 
     omitted = f'These are {most} of the {total:,} adversaries. "arena hannan" and "arena audit" give all.'
     tables = dict(iter(pairs.groupby("learner")))
-    entries = {entry.label: entry for entry in source.results.manifest.learners}
+    entries = {entry.label: entry for entry in reader.results.manifest.learners}
     sizes = dict(zip(board["learner"], worst_case_words(board), strict=True))
     board = board.assign(rank=rank_ranges(board), status=statuses(board))
     for row in board[board["learner"].isin(list(links))].to_dict("records"):
@@ -76,11 +81,11 @@ def sections(
         )
 
 
-def _pairs(source: Source, audit: pd.DataFrame, learners: list[str], horizon: int) -> pd.DataFrame:
+def _pairs(reader: ResultsReader, audit: pd.DataFrame, learners: list[str], horizon: int) -> pd.DataFrame:
     """A row for each pair, a learner's worst first."""
-    means = source.means("expected_regret", horizon).loc[learners]
+    means = reader.means("expected_regret", horizon).loc[learners]
     pairs = means.rename_axis(columns="adversary").melt(ignore_index=False, value_name="mean").reset_index()
-    hannan = source.results.hannan()[[*_PAIR, "weak", "strong", "exponent", "resolution", "reason"]]
+    hannan = reader.results.hannan()[[*_PAIR, "weak", "strong", "exponent", "resolution", "reason"]]
     audited = audit[[*_PAIR, "verdict", "tightness", "guarantee", "match_id", "round", "reason"]]
     pairs = pairs.merge(hannan.rename(columns={"reason": "why_hannan"}), on=_PAIR, how="left")
     pairs = pairs.merge(audited.rename(columns={"reason": "why_audit"}), on=_PAIR, how="left")
@@ -89,7 +94,7 @@ def _pairs(source: Source, audit: pd.DataFrame, learners: list[str], horizon: in
         why if verdict != "violated" else f"First in round {moment:,}. {why}"
         for verdict, moment, why in zip(pairs["verdict"], pairs["round"], pairs["why_audit"], strict=True)
     ]
-    pairs["kind"] = pairs["adversary"].map(dict(source.facts.adversary_kinds))
+    pairs["kind"] = pairs["adversary"].map(dict(reader.facts.adversary_kinds))
     pairs.attrs = {}  # or pandas copies the notes at every step
     return pairs.sort_values(
         ["learner", "mean", "adversary"], ascending=[True, False, True], ignore_index=True

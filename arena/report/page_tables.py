@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from arena.report.heat import Heat
-from arena.report.standings import (
+from arena.report.heat_map import HeatMap
+from arena.report.leaderboard_cells import (
     GAME_DIGITS,
     NO_SPREAD,
     board_notes,
@@ -23,7 +23,7 @@ from arena.strategy.base import KINDS
 
 _SHADES = 8  # on each side of zero, as in page.css
 _MOST_REPEATED = 4
-_GRAVITY = {"holds": 0, "consistent": 0, "not_applicable": 1, "inconclusive": 1, "undecided": 1}
+_SEVERITY = {"holds": 0, "consistent": 0, "not_applicable": 1, "inconclusive": 1, "undecided": 1}
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +38,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class HtmlTable:
     """Columns of cells under their headings. The first column names the rows."""
 
     columns: Sequence[tuple[str, Sequence[Cell]]]
@@ -52,15 +52,15 @@ class Table:
         return list(zip(*(cells for _, cells in self.columns), strict=True))
 
 
-def leaderboard_table(board: pd.DataFrame, links: Mapping[str, str], most: int) -> Table:
+def leaderboard_table(board: pd.DataFrame, links: Mapping[str, str], most: int) -> HtmlTable:
     notes, given = board_notes(board), given_once(board)
     if len(board) > most:
         notes.insert(0, f'These are the first {most:,} of {len(board):,}. "arena leaderboard" gives all.')
     own, board = [name for name in board.attrs["game_columns"] if name not in given], board.head(most)
     digits = digits_to_tell_apart(board["worst_case_regret"])
     ranks = zip(rank_cells(board), board["rank"], strict=True)
-    gravity = board["failures"] + board["incomplete"] / 2 + board["too_low"] / 4
-    gaps = zip(statuses(board), gravity, strict=True)
+    severity = board["failures"] + board["incomplete"] / 2 + board["too_low"] / 4
+    gaps = zip(statuses(board), severity, strict=True)
     ranges = zip(intervals(board, digits), board["ci_high"] - board["ci_low"], strict=False)
     kinds = _filled((kind.replace("_", "-"), _figures(board[f"worst_{kind}"], digits)) for kind in KINDS)
     scores = [(label(name), _figures(board[name], GAME_DIGITS)) for name in own]
@@ -82,10 +82,10 @@ def leaderboard_table(board: pd.DataFrame, links: Mapping[str, str], most: int) 
         ("ratio", _figures(board["minimax_ratio"])),
         *((f"worst {kind}", cells) for kind, cells in (kinds if len(kinds) > 1 else ())),
     ]
-    return Table([columns[0], *_filled(columns[1:])], notes)
+    return HtmlTable([columns[0], *_filled(columns[1:])], notes)
 
 
-def heat_table(heat: Heat, links: Mapping[str, str], title: str, notes: Sequence[str]) -> Table:
+def heat_table(heat: HeatMap, links: Mapping[str, str], title: str, notes: Sequence[str]) -> HtmlTable:
     """Every cell has its number, so the colour is only a guide."""
     values = heat.means.to_numpy()
     depths = (np.nan_to_num(heat.scale.shade(values)).clip(-1, 1) * _SHADES).round().astype(int)
@@ -96,10 +96,10 @@ def heat_table(heat: Heat, links: Mapping[str, str], title: str, notes: Sequence
     arrays = (heat.texts, values, depths, heat.boxed)
     columns = zip(heat.means.columns, *(array.T.tolist() for array in arrays), strict=True)
     cells = [(label(name), list(map(cell, *column))) for name, *column in columns]
-    return Table([("learner", _labels(heat.means.index, links)), *cells], notes, title=title)
+    return HtmlTable([("learner", _labels(heat.means.index, links)), *cells], notes, title=title)
 
 
-def pairs_table(pairs: pd.DataFrame, notes: Sequence[str]) -> Table:
+def pairs_table(pairs: pd.DataFrame, notes: Sequence[str]) -> HtmlTable:
     """One learner against each adversary: its regret, the Hannan check and the audit."""
     headings = {"why_hannan": "Hannan check", "why_audit": "Audit"}
     usual = {name: _usual(pairs[name]) for name in headings}
@@ -129,7 +129,9 @@ def pairs_table(pairs: pd.DataFrame, notes: Sequence[str]) -> Table:
         ("kind", [Cell(kind.replace("_", "-")) for kind in pairs["kind"]]),
         ("guarantee", _labels(pairs["guarantee"].fillna("")) if audited and len(claims) > 1 else []),
     ]
-    return Table([("adversary", _labels(pairs["adversary"])), *_filled(columns)], [*said, *notes], details)
+    return HtmlTable(
+        [("adversary", _labels(pairs["adversary"])), *_filled(columns)], [*said, *notes], details
+    )
 
 
 def _usual(reasons: "pd.Series[str]") -> str:
@@ -163,7 +165,7 @@ def _labels(labels: Iterable[str], links: Mapping[str, str] | None = None) -> li
 
 def _verdicts(words: "pd.Series[str]") -> list[Cell]:
     def cell(word: str) -> Cell:
-        gravity = _GRAVITY.get(word, 2)
-        return Cell(word, ("good", "open", "bad")[gravity], gravity)
+        severity = _SEVERITY.get(word, 2)
+        return Cell(word, ("good", "open", "bad")[severity], severity)
 
     return [cell(word) if isinstance(word, str) else Cell(MISSING) for word in words]

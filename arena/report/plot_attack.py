@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from arena.errors import InputError
-from arena.report.canvas import GREY, SMALL, figure, legend, short_labels, tidy
+from arena.report.figures import GREY, SMALL, figure, legend, short_labels, tidy
 from arena.report.scales import COLOURS, DASHES
 from arena.report.text_attack import heading
 from arena.report.text_values import number

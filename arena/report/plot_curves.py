@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from arena.analysis.leaderboard import check_regret
-from arena.report.canvas import (
+from arena.report.figures import (
     GREY,
     MARKERS,
     beside,
@@ -25,8 +25,8 @@ from arena.report.canvas import (
     tidy,
     title_label,
 )
+from arena.report.reader import Curve, Labels, Pair, ResultsReader
 from arena.report.scales import COLOURS, Scale, spread_out, within_reach
-from arena.report.source import Curve, Labels, Pair, Source
 from arena.report.text_values import grouped
 from arena.wording import plural
 
@@ -59,10 +59,10 @@ def regret(
         bound: Whether to mark the learners' declared bounds.
         log: Whether the axes are logarithmic. By default they are if the regrets differ greatly in size.
     """
-    source = Source(results)
-    horizon = source.horizon(horizon)
-    lines = _lines(source, learner, adversary, value, horizon)
-    bounds = _bounds(source, lines, value, horizon) if bound else pd.DataFrame()
+    reader = ResultsReader(results)
+    horizon = reader.horizon(horizon)
+    lines = _lines(reader, learner, adversary, value, horizon)
+    bounds = _bounds(reader, lines, value, horizon) if bound else pd.DataFrame()
     final = bounds[horizon].dropna().to_dict() if bounds.size else {}
     names = dict(lines.names)
     for pair in [pair for pair in names if pair[0] in final and not lines.one_learner]:
@@ -107,13 +107,13 @@ def average_regret(results: "Results", *, learner: Labels = None, adversary: Lab
         results: What ``arena.run`` or ``arena.load`` gave.
         learner: A label or several, by default all. Likewise ``adversary``.
     """
-    source = Source(results)
+    reader = ResultsReader(results)
     if adversary is None:  # an attack's sequence suits one horizon, and has no exponent
-        adversary = [label for label in source.facts.adversaries if label not in source.facts.attacks]
-    lines = _lines(source, learner, adversary, "expected_regret", source.horizon(None))
+        adversary = [label for label in reader.facts.adversaries if label not in reader.facts.attacks]
+    lines = _lines(reader, learner, adversary, "expected_regret", reader.horizon(None))
     exponents = results.hannan().set_index(["learner", "adversary"])["exponent"].dropna().to_dict()
-    averages = sorted(source.averages(lines.curves), key=lambda curve: -curve.mean[-1])
-    floor = source.facts.round_range * source.facts.scale
+    averages = sorted(reader.averages(lines.curves), key=lambda curve: -curve.mean[-1])
+    floor = reader.facts.round_range * reader.facts.scale
     fit = f"Peak regret, counted as {floor:.3g} at least, grows like T to the exponent: 1 is a flat line."
     caption = [lines.caption, fit]
     if any(curve.ends for curve in averages):
@@ -154,12 +154,12 @@ class _Lines:
     caption: str
 
 
-def _lines(source: Source, learner: Labels, adversary: Labels, value: str, horizon: int) -> _Lines:
-    check_regret(value, source.facts)
-    learners, adversaries = source.chosen("learner", learner), source.chosen("adversary", adversary)
-    ours, theirs = short_labels(source.facts.learners), short_labels(source.facts.adversaries)
+def _lines(reader: ResultsReader, learner: Labels, adversary: Labels, value: str, horizon: int) -> _Lines:
+    check_regret(value, reader.facts)
+    learners, adversaries = reader.chosen("learner", learner), reader.chosen("adversary", adversary)
+    ours, theirs = short_labels(reader.facts.learners), short_labels(reader.facts.adversaries)
     # Of equals, the worst is the first by label, as on the leaderboard.
-    means = source.means(value, horizon).loc[learners, sorted(adversaries)].dropna(how="all")
+    means = reader.means(value, horizon).loc[learners, sorted(adversaries)].dropna(how="all")
     if len(learners) == 1:
         names = {(learners[0], other): theirs[other] for other in means.dropna(axis=1, how="all").columns}
         subject, absent = f"of {title_label(learners[0])}", len(adversaries) - len(names)
@@ -171,14 +171,14 @@ def _lines(source: Source, learner: Labels, adversary: Labels, value: str, horiz
         names = {(own, other): f"{ours[own]}\nvs {theirs[other]}" for own, other in worst}
         subject, absent = "against each learner's worst adversary", len(learners) - len(names)
     require(len(names), "adversary" if len(learners) == 1 else "learner", horizon)
-    curves = sorted(source.curves(list(names), value, horizon), key=lambda curve: -curve.mean[-1])
+    curves = sorted(reader.curves(list(names), value, horizon), key=lambda curve: -curve.mean[-1])
 
-    repeats, counts = source.facts.repeats, source.repeats(value, horizon).to_dict("index")
+    repeats, counts = reader.facts.repeats, reader.repeats(value, horizon).to_dict("index")
     for own, other in names:
         if (count := counts[own][other]) < repeats:
             names[own, other] = _extended(names[own, other], f"{count:,} of {repeats:,} repeats")
     caption = ["One repeat." if repeats == 1 else f"Means of {repeats:,} repeats, with pointwise 95% bands."]
-    matches = source.matches
+    matches = reader.matches
     among = matches["learner"].isin(learners) & matches["adversary"].isin(adversaries)
     finished = (among & (matches["horizon"] == horizon) & (matches["status"] == "ok")).sum()
     if lacking := len(learners) * len(adversaries) * repeats - int(finished):
@@ -188,12 +188,12 @@ def _lines(source: Source, learner: Labels, adversary: Labels, value: str, horiz
     return _Lines(curves, names, len(learners) == 1, subject, " ".join(caption))
 
 
-def _bounds(source: Source, lines: _Lines, value: str, horizon: int) -> pd.DataFrame:
+def _bounds(reader: ResultsReader, lines: _Lines, value: str, horizon: int) -> pd.DataFrame:
     """Learners by horizons. A shorter match's bound belongs on the plot only if that match is a prefix."""
     pairs = list(lines.names)
-    prefixes = lines.one_learner and not source.read_horizon(pairs)
-    horizons = [h for h in source.attendance.horizons if h == horizon or (prefixes and h < horizon)]
-    found = {h: source.bounds(pairs, value, h) for h in horizons}
+    prefixes = lines.one_learner and not reader.read_horizon(pairs)
+    horizons = [h for h in reader.grid.horizons if h == horizon or (prefixes and h < horizon)]
+    found = {h: reader.bounds(pairs, value, h) for h in horizons}
     frame = pd.DataFrame({h: bounds.to_dict() for h, bounds in found.items()}, dtype=np.float64)
     if any(bounds.attrs["notes"] for bounds in found.values()):
         frame.attrs["notes"] = ["Not every bound is pathwise, so a true one can lie under its line."]

@@ -8,9 +8,9 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from arena.analysis.attendance import Floats
+from arena.analysis.grid import Floats
 from arena.errors import InputError
-from arena.report.canvas import (
+from arena.report.figures import (
     GREY,
     LITERAL,
     draw,
@@ -23,10 +23,10 @@ from arena.report.canvas import (
     tidy,
     title_label,
 )
+from arena.report.reader import Curve, Labels, ResultsReader
 from arena.report.scales import COLOURS, Scale
-from arena.report.source import Curve, Labels, Source
 from arena.report.text_values import number
-from arena.report.traces import Weights, played, read_wealth, read_weights, row_labels, yardsticks
+from arena.report.traces import Weights, hindsight_wealths, played, read_wealth, read_weights, row_labels
 
 if TYPE_CHECKING:
     from arena.results import Results
@@ -53,12 +53,12 @@ def weights(
         horizon: By default the largest.
         repeat: Counted from 0.
     """
-    source = Source(results)
-    learner, adversary = source.only("learner", learner), source.only("adversary", adversary)
-    horizon = source.horizon(horizon)
-    match = played(source, [learner], adversary, horizon, repeat)
+    reader = ResultsReader(results)
+    learner, adversary = reader.only("learner", learner), reader.only("adversary", adversary)
+    horizon = reader.horizon(horizon)
+    match = played(reader, [learner], adversary, horizon, repeat)
     require(len(match), "learner", horizon)
-    found = read_weights(source, match)
+    found = read_weights(reader, match)
     values, noun = found.values, _NOUNS[found.column]
     entry = next(entry for entry in results.manifest.adversaries if entry.label == adversary)
     given = entry.action_names or [f"{noun} {place}" for place in range(values.shape[1])]
@@ -89,7 +89,7 @@ def weights(
         legend(
             axes, zip([draw(axes, curve, style) for style, curve in enumerate(curves)], names, strict=True)
         )
-    _label_rows(axes, source, match, horizon)
+    _label_rows(axes, reader, match, horizon)
     return made
 
 
@@ -110,19 +110,19 @@ def wealth(
         horizon: By default the largest.
         repeat: Counted from 0.
     """
-    source = Source(results)
+    reader = ResultsReader(results)
     tables = results.manifest.tables
     if "wealth" not in tables["curves"]:
         raise InputError(
             "these results have no wealth. It needs a portfolio: the convex game, with the loss "
             '"neg_log" on the simplex.'
         )
-    learners, adversary = source.chosen("learner", learner), source.only("adversary", adversary)
-    horizon = source.horizon(horizon)
-    matches = played(source, learners, adversary, horizon, repeat)
+    learners, adversary = reader.chosen("learner", learner), reader.only("adversary", adversary)
+    horizon = reader.horizon(horizon)
+    matches = played(reader, learners, adversary, horizon, repeat)
     require(len(matches), "learner", horizon)
-    curves = read_wealth(source, matches, table="rounds" if "rounds" in tables else "curves")
-    ours, best = short_labels(source.facts.learners), yardsticks(matches)
+    curves = read_wealth(reader, matches, table="rounds" if "rounds" in tables else "curves")
+    ours, best = short_labels(reader.facts.learners), hindsight_wealths(matches)
 
     names = {curve.learner: f"{ours[curve.learner]}: {number(curve.mean[-1])}" for curve in curves}
     caption = [f"Repeat {repeat}. Wealth starts at 1, and trading is free."]
@@ -151,7 +151,7 @@ def wealth(
             level = axes.axhline(final, color=GREY, linestyle=dashes, linewidth=0.9)
             entries.append((level, f"{words}: {number(final)}"))
         legend(axes, entries)
-        _label_rows(axes, source, matches, horizon)
+        _label_rows(axes, reader, matches, horizon)
     return made
 
 
@@ -175,10 +175,10 @@ def _stack(axes: Axes, found: Weights, layers: Floats) -> list[Artist]:
     ]
 
 
-def _label_rows(axes: Axes, source: Source, matches: pd.DataFrame, horizon: int) -> None:
+def _label_rows(axes: Axes, reader: ResultsReader, matches: pd.DataFrame, horizon: int) -> None:
     """Put a replayed table's own row labels, such as dates, in place of the rounds' numbers."""
     rounds = sorted({round(t) for t in np.linspace(1, horizon, 5).tolist()})
-    if labels := row_labels(source, matches, rounds):
+    if labels := row_labels(reader, matches, rounds):
         short = short_labels(labels)
         slant: dict[str, Any] = {"rotation": 25, "ha": "right"} if max(map(len, labels)) > 12 else {}
         axes.set_xticks(rounds, [short[text] for text in labels], **slant, **LITERAL)

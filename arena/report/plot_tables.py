@@ -9,7 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from arena.report.canvas import (
+from arena.report.figures import (
     GREY,
     LETTER,
     LITERAL,
@@ -21,10 +21,10 @@ from arena.report.canvas import (
     tidy,
     title_label,
 )
-from arena.report.heat import Heat
+from arena.report.heat_map import HeatMap
+from arena.report.leaderboard_cells import statuses, worst_case_words
+from arena.report.reader import Labels, ResultsReader
 from arena.report.scales import COLOURS, Scale, spread_out, tick_text
-from arena.report.source import Labels, Source
-from arena.report.standings import statuses, worst_case_words
 
 if TYPE_CHECKING:
     from arena.results import Results
@@ -51,27 +51,27 @@ def matrix(
         horizon: By default the largest.
         value: Any numeric column of ``matches``.
     """
-    source = Source(results)
-    horizon = source.horizon(horizon)
-    means = source.means(value, horizon)
-    means = means.loc[source.chosen("learner", learner), source.chosen("adversary", adversary)]
+    reader = ResultsReader(results)
+    horizon = reader.horizon(horizon)
+    means = reader.means(value, horizon)
+    means = means.loc[reader.chosen("learner", learner), reader.chosen("adversary", adversary)]
     require(len(means) if means.notna().to_numpy().any() else 0, "learner", horizon)
     require(len(means.columns), "adversary", horizon)
-    if source.is_regret(value):
-        counts = source.repeats(value, horizon).loc[means.index, means.columns]
-        lacking = ((counts < source.facts.repeats) & (counts > 0).any()).any(axis=1)
+    if reader.is_regret(value):
+        counts = reader.repeats(value, horizon).loc[means.index, means.columns]
+        lacking = ((counts < reader.facts.repeats) & (counts > 0).any()).any(axis=1)
         means = means.iloc[np.lexsort((means.max(axis=1), lacking))]
-    heat = Heat.of(source, means, value, horizon)
+    heat = HeatMap.of(reader, means, value, horizon)
     scale, texts = heat.scale, heat.texts
     shades = scale.shade(means.to_numpy())
-    ours, theirs = short_labels(source.facts.learners), short_labels(source.facts.adversaries)
+    ours, theirs = short_labels(reader.facts.learners), short_labels(reader.facts.adversaries)
     rows, columns = [ours[text] for text in means.index], [theirs[text] for text in means.columns]
 
     cell = max(0.15 + 0.062 * max(map(len, texts.flat)), 2.8 / len(columns))
     longest = LETTER * max(map(len, columns))
     slant = longest * 0.65 if longest > cell else 0
     width = max(LETTER * max(map(len, rows)), slant) + cell * len(columns) + 1.5
-    caption = [*source.attendance.notes, *heat.notes]
+    caption = [*reader.grid.notes, *heat.notes]
     caption += ["A grey cell has no result."] if np.isnan(shades).any() else []
     title = f"Mean {value.replace('_', ' ')} at round {horizon:,}"
     made = figure(width, max(_ROW * len(rows), 1.2) + slant + 0.65, title, " ".join(caption))
@@ -110,19 +110,19 @@ def worst_cases(
         by: The regret to rank by, as in ``Results.leaderboard``.
         log: Whether the axis is logarithmic. By default it is if the regrets differ greatly in size.
     """
-    source = Source(results)
+    reader = ResultsReader(results)
     board = results.leaderboard(by=by)
     horizon, method = board.attrs["horizon"], board.attrs["notes"][0]
-    board = board[board["learner"].isin(source.chosen("learner", learner))]
+    board = board[board["learner"].isin(reader.chosen("learner", learner))]
     worst = board["worst_case_regret"]
     require(len(board) if worst.notna().any() else 0, "learner", horizon)
-    ours = short_labels(source.facts.learners)
-    names, remarks = [ours[text] for text in board["learner"]], _remarks(board, source)
+    ours = short_labels(reader.facts.learners)
+    names, remarks = [ours[text] for text in board["learner"]], _remarks(board, reader)
 
     width = 4.2 + LETTER * (max(map(len, names)) + max(map(len, remarks)))
     title = f"Worst-case {by.replace('_', ' ')}"
-    if len(source.facts.adversaries) == 1:
-        title += f" against {title_label(source.facts.adversaries[0])}"
+    if len(reader.facts.adversaries) == 1:
+        title += f" against {title_label(reader.facts.adversaries[0])}"
     made = figure(width, _ROW * len(board) + 1.3, title, method)
     axes = tidy(made.add_subplot())
     shown = board[["worst_case_regret", "ci_low", "ci_high", "bound", "lower_bound"]].to_numpy(np.float64)
@@ -152,8 +152,8 @@ def worst_cases(
     return made
 
 
-def _remarks(board: pd.DataFrame, source: Source) -> list[str]:
-    theirs = short_labels(source.facts.adversaries)
+def _remarks(board: pd.DataFrame, reader: ResultsReader) -> list[str]:
+    theirs = short_labels(reader.facts.adversaries)
     remarks = []
     for size, gap, row in zip(
         worst_case_words(board), statuses(board), board.to_dict("records"), strict=True

@@ -6,7 +6,7 @@ from math import ceil, floor, log10
 import numpy as np
 from numpy.typing import ArrayLike
 
-from arena.analysis.attendance import Floats
+from arena.analysis.grid import Floats
 
 #: Okabe and Ito's colours, with a wine red for their yellow, which is faint on white. Whatever is told
 #: apart by one of them is also told apart by a dash pattern, a marker or a hatch.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
-from arena.report.text_layout import Column, command, notes, panels, paragraph
+from arena.report.text_layout import TextColumn, command, notes, panels, paragraph
 from arena.report.text_values import digits_to_tell_apart, label, number, numbers
 from arena.search import files
 from arena.search.finding import Evidence, Finding, Score
@@ -85,8 +85,8 @@ def _phases(score: Score, page: int) -> Iterator[RenderableType]:
             ["..."],
             [""],
         )
-    columns = [Column("losses", losses, "labels"), Column("regret by then", regrets)]
-    yield from panels([Column("rounds", spans)], [columns], page)
+    columns = [TextColumn("losses", losses, "labels"), TextColumn("regret by then", regrets)]
+    yield from panels([TextColumn("rounds", spans)], [columns], page)
 
 
 def _pattern(part: Phase) -> str:

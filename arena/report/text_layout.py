@@ -29,7 +29,7 @@ _STYLES = {
 
 
 @dataclass(frozen=True)
-class Column:
+class TextColumn:
     heading: str
     cells: Sequence[str]
     #: Numbers are set to the right, labels fold when long, and verdicts are coloured.
@@ -85,13 +85,15 @@ def notes(sentences: Iterable[str]) -> Iterator[RenderableType]:
         yield item
 
 
-def panels(keys: Sequence[Column], groups: Iterable[Sequence[Column]], page: int) -> Iterator[RenderableType]:
+def panels(
+    keys: Sequence[TextColumn], groups: Iterable[Sequence[TextColumn]], page: int
+) -> Iterator[RenderableType]:
     """Each group, whole if it can be, in the first table with room. Every table starts with ``keys``."""
 
-    def fits(columns: Sequence[Column]) -> bool:
+    def fits(columns: Sequence[TextColumn]) -> bool:
         return sum(column.width(page) + _GAP for column in [*keys, *columns]) - _GAP <= page
 
-    tables: list[list[Column]] = []
+    tables: list[list[TextColumn]] = []
     for group in groups:
         for piece in [group] if fits(group) else [[column] for column in group]:
             if roomy := [table for table in tables if fits([*table, *piece])]:
@@ -103,7 +105,7 @@ def panels(keys: Sequence[Column], groups: Iterable[Sequence[Column]], page: int
         yield Text()
 
 
-def _table(columns: Sequence[Column], page: int) -> Table:
+def _table(columns: Sequence[TextColumn], page: int) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, _GAP - 1, 0, 0))
     for column in columns:
         right = column.holds == "numbers"

@@ -9,17 +9,17 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from arena.report.text_failures import replay_command
-from arena.report.text_layout import Column, console, notes, paragraph
+from arena.report.text_layout import TextColumn, console, notes, paragraph
 from arena.report.text_values import MISSING, label
 
 
 def hannan_text(verdicts: pd.DataFrame, page: int) -> Iterator[RenderableType]:
     columns = [
-        Column("adversary", [label(text) for text in verdicts["adversary"]], "labels"),
-        Column("weak", list(verdicts["weak"]), "verdicts"),
-        Column("strong", list(verdicts["strong"]), "verdicts"),
-        Column("exponent", _formatted(verdicts["exponent"], "z.2f")),
-        Column("resolution", _formatted(verdicts["resolution"], ".2g")),
+        TextColumn("adversary", [label(text) for text in verdicts["adversary"]], "labels"),
+        TextColumn("weak", list(verdicts["weak"]), "verdicts"),
+        TextColumn("strong", list(verdicts["strong"]), "verdicts"),
+        TextColumn("exponent", _formatted(verdicts["exponent"], "z.2f")),
+        TextColumn("resolution", _formatted(verdicts["resolution"], ".2g")),
     ]
     # The reason for a pass is in its numbers.
     reasons = verdicts["reason"].where(verdicts["strong"] != "consistent", "")
@@ -38,12 +38,14 @@ def audit_text(audit: pd.DataFrame, page: int, location: str) -> Iterator[Render
     idle = audit["verdict"].eq("not_applicable").groupby(audit["learner"]).transform("all") & alike
     checked = audit[~idle]
     columns = [
-        Column("adversary", [label(text) for text in checked["adversary"]], "labels"),
-        Column("verdict", list(checked["verdict"]), "verdicts"),
-        Column("tightness", _formatted(checked["tightness"], "z.3f")),
+        TextColumn("adversary", [label(text) for text in checked["adversary"]], "labels"),
+        TextColumn("verdict", list(checked["verdict"]), "verdicts"),
+        TextColumn("tightness", _formatted(checked["tightness"], "z.3f")),
     ]
-    columns.append(Column("guarantee", [label(name) for name in checked["guarantee"].fillna("")], "labels"))
-    details = [_findings(row, location) for row in checked.to_dict("records")]
+    columns.append(
+        TextColumn("guarantee", [label(name) for name in checked["guarantee"].fillna("")], "labels")
+    )
+    details = [_details(row, location) for row in checked.to_dict("records")]
     yield from _sections([label(learner) for learner in checked["learner"]], columns, details, page)
 
     skipped = audit[idle].drop_duplicates("learner").fillna({"reason": ""})
@@ -54,7 +56,7 @@ def audit_text(audit: pd.DataFrame, page: int, location: str) -> Iterator[Render
     yield from notes(audit.attrs.get("notes", ()))
 
 
-def _findings(row: Mapping[Hashable, Any], location: str) -> list[RenderableType]:
+def _details(row: Mapping[Hashable, Any], location: str) -> list[RenderableType]:
     said = [row["reason"]] if isinstance(row["reason"], str) and row["reason"] else []
     if row["verdict"] != "violated":
         return [_reason(sentence) for sentence in said]
@@ -71,7 +73,10 @@ def _reason(sentence: str) -> RenderableType:
 
 
 def _sections(
-    titles: Sequence[str], columns: Sequence[Column], details: Sequence[Sequence[RenderableType]], page: int
+    titles: Sequence[str],
+    columns: Sequence[TextColumn],
+    details: Sequence[Sequence[RenderableType]],
+    page: int,
 ) -> Iterator[RenderableType]:
     """Rows under their titles, each followed by its details, which run the whole width."""
     widths = [min(page, max(map(cell_len, [column.heading, *column.cells]))) for column in columns]

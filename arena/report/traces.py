@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from arena.analysis.attendance import Counts, Floats
+from arena.analysis.grid import Counts, Floats
 from arena.errors import InputError
-from arena.report.source import Curve, Source
+from arena.report.reader import Curve, ResultsReader
 
 #: The column that holds a learner's weights, in the advice game, games with actions, and convex games.
 _WEIGHTS = ("weights", "distribution", "point")
@@ -28,33 +28,33 @@ class Weights:
 
 
 def played(
-    source: Source, learners: Sequence[str], adversary: str, horizon: int, repeat: int
+    reader: ResultsReader, learners: Sequence[str], adversary: str, horizon: int, repeat: int
 ) -> pd.DataFrame:
     """The learners' finished matches. The index is their position in the snapshot."""
-    if repeat not in range(source.facts.repeats):
-        raise InputError(f"repeat is from 0 to {source.facts.repeats - 1} in these results, not {repeat!r}.")
-    matches = source.matches
+    if repeat not in range(reader.facts.repeats):
+        raise InputError(f"repeat is from 0 to {reader.facts.repeats - 1} in these results, not {repeat!r}.")
+    matches = reader.matches
     wanted = matches["learner"].isin(learners) & (matches["adversary"] == adversary)
     wanted &= (matches["horizon"] == horizon) & (matches["repeat"] == repeat)
     return matches[wanted & (matches["status"] == "ok")]
 
 
-def read_weights(source: Source, match: pd.DataFrame) -> Weights:
-    columns = source.results.manifest.tables.get("rounds", {})
+def read_weights(reader: ResultsReader, match: pd.DataFrame) -> Weights:
+    columns = reader.results.manifest.tables.get("rounds", {})
     column = next((name for name in _WEIGHTS if name in columns), None)
     if column is None:
         raise InputError(
-            f'these results were played with log = "{source.results.manifest.log}", which keeps no weights. '
+            f'these results were played with log = "{reader.results.manifest.log}", which keeps no weights. '
             'Play the tournament with log = "full".'
         )
     horizon = int(match["horizon"].iloc[0])
     stride = ceil(horizon / _SPANS)
     edges = np.append(np.arange(0, horizon, stride), horizon)
-    totals, counts = np.zeros((len(edges) - 1, source.facts.actions)), np.zeros(len(edges) - 1)
-    for _, _, rows in source.snapshot.stream("rounds", match.index.to_numpy(), ["t", column]):
+    totals, counts = np.zeros((len(edges) - 1, reader.facts.actions)), np.zeros(len(edges) - 1)
+    for _, _, rows in reader.snapshot.stream("rounds", match.index.to_numpy(), ["t", column]):
         rows = rows.drop_null()
         spans = (rows["t"].to_numpy() - 1) // stride
-        vectors = pc.list_flatten(rows[column]).to_numpy().reshape(len(rows), source.facts.actions)
+        vectors = pc.list_flatten(rows[column]).to_numpy().reshape(len(rows), reader.facts.actions)
         shown = ~np.isnan(vectors).all(axis=1)
         np.add.at(totals, spans[shown], np.nan_to_num(vectors[shown]))
         np.add.at(counts, spans[shown], 1)
@@ -63,12 +63,14 @@ def read_weights(source: Source, match: pd.DataFrame) -> Weights:
     return Weights(edges, totals / np.where(counts, counts, np.nan)[:, None], stride, column)
 
 
-def read_wealth(source: Source, matches: pd.DataFrame, *, table: str, points: int = _SPANS) -> list[Curve]:
+def read_wealth(
+    reader: ResultsReader, matches: pd.DataFrame, *, table: str, points: int = _SPANS
+) -> list[Curve]:
     """Wealth from round 0, the richest first. ``table`` is ``rounds``, or the coarser ``curves``."""
     horizon = int(matches["horizon"].iloc[0])
     stride = ceil(horizon / points) if table == "rounds" else 1
     pieces = {position: [np.array([[0.0], [1.0]])] for position in matches.index}
-    for owners, lengths, rows in source.snapshot.stream(table, matches.index.to_numpy(), ["t", "wealth"]):
+    for owners, lengths, rows in reader.snapshot.stream(table, matches.index.to_numpy(), ["t", "wealth"]):
         both = np.stack([rows["t"].to_numpy(), rows["wealth"].to_numpy()])
         for owner, own in zip(owners, np.split(both, np.cumsum(lengths)[:-1], axis=1), strict=True):
             pieces[owner].append(own[:, (horizon - own[0]) % stride == 0])
@@ -80,7 +82,7 @@ def read_wealth(source: Source, matches: pd.DataFrame, *, table: str, points: in
     return curves
 
 
-def yardsticks(matches: pd.DataFrame) -> dict[str, float]:
+def hindsight_wealths(matches: pd.DataFrame) -> dict[str, float]:
     """The final wealths in hindsight, if every learner met the same market."""
     names = {"best_rebalanced": "best rebalanced portfolio", "best_stock": "best stock"}
     return {
@@ -91,12 +93,12 @@ def yardsticks(matches: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def row_labels(source: Source, match: pd.DataFrame, rounds: Sequence[int]) -> list[str] | None:
+def row_labels(reader: ResultsReader, match: pd.DataFrame, rounds: Sequence[int]) -> list[str] | None:
     """What a replayed table calls these rounds, such as their dates."""
-    if "index" not in source.results.manifest.tables.get("rounds", {}):
+    if "index" not in reader.results.manifest.tables.get("rounds", {}):
         return None
     found: dict[int, str] = {}
-    for _, _, rows in source.snapshot.stream("rounds", match.index.to_numpy()[:1], ["t", "index"]):
+    for _, _, rows in reader.snapshot.stream("rounds", match.index.to_numpy()[:1], ["t", "index"]):
         rows = rows.filter(np.isin(rows["t"].to_numpy(), rounds)).drop_null()
         found |= zip(rows["t"].to_pylist(), rows["index"].to_pylist(), strict=True)
     return [found[t] for t in rounds] if len(found) == len(rounds) else None

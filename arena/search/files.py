@@ -4,12 +4,12 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from arena import __version__
 from arena.errors import InputError
 from arena.search.finding import Evidence, Finding
 from arena.search.probe import in_range
 from arena.search.script import Script
 from arena.store.location import Location
+from arena.version import __version__
 
 LOSSES, COUNTEREXAMPLE, FAILURE = TABLES = "losses.csv", "counterexample.csv", "failure.csv"
 PLOT, SUMMARY = "attack.png", "attack.json"

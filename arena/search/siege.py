@@ -17,7 +17,7 @@ from arena.search.finding import Bound, Evidence, Finding, Score
 from arena.search.hunt import Hunt
 from arena.search.probe import Played, Probe
 from arena.search.script import Script, bins, held
-from arena.store.succession import facts_of
+from arena.store.from_plan import facts_of
 from arena.tournament.hashing import stream
 from arena.tournament.plan import Plan
 

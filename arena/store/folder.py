@@ -14,7 +14,7 @@ from arena.store.lock import Lock, lock
 from arena.store.manifest import Manifest, read_manifest, require_manifest
 from arena.store.resume import Resumption
 from arena.store.staging import Part
-from arena.store.superseded import Superseded, remove, superseded_manifests
+from arena.store.superseded import SupersededFolder, remove, superseded_manifests
 
 if TYPE_CHECKING:
     from arena.tournament.plan import Match, Plan
@@ -38,7 +38,7 @@ class Folder:
     ) -> None:
         self._location, self._lock = location, held
         self._commits = threading.Lock()
-        stored = _claim(location)
+        stored = _own_manifest(location)
         resumption = Resumption(location, plan, None if overwrite else stored)
         self.plan, self.staging, self.missing = resumption.plan, resumption.staging, resumption.missing
         self._committed = {match.match_id for kept in resumption.kept.values() for match in kept}
@@ -46,7 +46,7 @@ class Folder:
         in_use = {number for number, kept in resumption.kept.items() if kept}
         self._numbers = (number for number in count() if number not in in_use)
 
-        _sweep(location)
+        _delete_staging(location)
         if admit is not None and self.missing:
             admit(self.missing, _table_bytes(location) if overwrite else 0)
         location.make_folder(layout.STAGING)
@@ -81,7 +81,7 @@ def open_folder(
     """Lock a folder and make it ready for the plan's missing matches. A refusal changes no table."""
     location = Location(out)
     with location.errors("write"):
-        _claim(location)  # before anything is put there
+        _own_manifest(location)  # before anything is put there
         location.make_folder()
         held = lock(location)
     try:
@@ -91,11 +91,11 @@ def open_folder(
     finally:
         with suppress(OSError):  # what stays is swept by the next run
             held.confirm()
-            _sweep(location)
+            _delete_staging(location)
         held.release()
 
 
-def _claim(location: Location) -> Manifest | None:
+def _own_manifest(location: Location) -> Manifest | None:
     """The folder's manifest. Without one, it may hold anything but the names that Arena uses."""
     manifest = read_manifest(location)
     if manifest is not None:
@@ -112,7 +112,7 @@ def _claim(location: Location) -> Manifest | None:
     return None
 
 
-def _sweep(location: Location) -> None:
+def _delete_staging(location: Location) -> None:
     with suppress(OSError):  # a killed run's worker may still be writing there
         location.delete_folder(layout.STAGING)
 
@@ -135,7 +135,7 @@ def prune_folder(location: Location) -> int:
         held = lock(location)
         try:
             matches = sum(
-                len(Superseded(*found).match_ids) for found in superseded_manifests(location).items()
+                len(SupersededFolder(*found).match_ids) for found in superseded_manifests(location).items()
             )
             _delete_superseded(location)
         finally:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from arena.plugins.plugin import BUILTIN
-from arena.store.manifest import Entry, Manifest
+from arena.store.manifest import Manifest, StoredEntrant
 from arena.tournament.hashing import digest
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def _is_same_loss(loss: Any, stored: str) -> bool:
     return same and not loss.revisions
 
 
-def _upgraded(entries: Sequence[Entry], entrants: Sequence["ResolvedEntrant"]) -> list[Entry]:
+def _upgraded(entries: Sequence[StoredEntrant], entrants: Sequence["ResolvedEntrant"]) -> list[StoredEntrant]:
     sources = defaultdict(set)
     for entry in entries:
         if entry.behaviour is None:

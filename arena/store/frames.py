@@ -30,7 +30,7 @@ def free_memory() -> int:
     return max(free, 0)
 
 
-class Selection:
+class RowQuery:
     """Some columns of a table, for the finished matches that pass the filters.
 
     A column of ``matches`` that the table lacks, such as a key or a parameter, is repeated on each row.

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from arena import __version__
 from arena.errors import InputError
 from arena.store.facts import Facts
 from arena.store.layout import MANIFEST
 from arena.store.location import Location
 from arena.tournament.hashing import digest
+from arena.version import __version__
 
 if TYPE_CHECKING:
     from arena.tournament.plan import ResolvedEntrant
@@ -22,7 +22,7 @@ _SIGNATURE = "regret-arena"  # other programs write a manifest.json too
 
 
 @dataclass(frozen=True, kw_only=True)
-class Entry:
+class StoredEntrant:
     """An entrant."""
 
     label: str
@@ -59,20 +59,20 @@ class Manifest:
     #: The tournament's keys, with the defaults and the roster filled in.
     settings: Mapping[str, Any]
     facts: Facts
-    learners: Sequence[Entry]
-    adversaries: Sequence[Entry]
+    learners: Sequence[StoredEntrant]
+    adversaries: Sequence[StoredEntrant]
     #: Entrants that are no longer in the tournament, and still have rows.
-    former_learners: Sequence[Entry] = ()
-    former_adversaries: Sequence[Entry] = ()
+    former_learners: Sequence[StoredEntrant] = ()
+    former_adversaries: Sequence[StoredEntrant] = ()
     #: Each table's columns and their types, after the keys.
     tables: Mapping[str, dict[str, Literal["int", "float", "bool", "text", "vector"]]]
     #: Of Python and the libraries, in the last run that had matches to play.
     versions: Mapping[str, str]
 
-    def roster(self, role: str) -> Sequence[Entry]:
+    def roster(self, role: str) -> Sequence[StoredEntrant]:
         return self.learners if role == "learner" else self.adversaries
 
-    def everyone(self, role: str) -> list[Entry]:
+    def everyone(self, role: str) -> list[StoredEntrant]:
         """The roster, and then the former entrants."""
         return [*self.roster(role), *(self.former_learners if role == "learner" else self.former_adversaries)]
 

@@ -6,16 +6,17 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from arena.errors import InputError
+from arena.store.changes import difference, inherit, logging_difference
 from arena.store.format_1 import was_transient
+from arena.store.from_plan import manifest_of
+from arena.store.inventory import StoredMatch, StoredPart, stored_parts
 from arena.store.location import Location
 from arena.store.manifest import Manifest, write_manifest
-from arena.store.mend import Mender
-from arena.store.recognition import comparable, recognised
+from arena.store.rewrite import Rewriter
 from arena.store.schema import ROLES
 from arena.store.staging import Part, Staging
-from arena.store.succession import difference, inherit, logging_difference, manifest_of
-from arena.store.superseded import Superseded, supersede, superseded_manifests
-from arena.store.survey import StoredMatch, StoredPart, survey
+from arena.store.stored_ids import comparable, with_stored_ids
+from arena.store.superseded import SupersededFolder, supersede, superseded_manifests
 
 if TYPE_CHECKING:
     from arena.tournament.plan import Plan
@@ -35,7 +36,7 @@ class Resumption:
 
     def __init__(self, location: Location, plan: "Plan", stored: Manifest | None) -> None:
         self._location = location
-        self.plan = recognised(plan, location) if stored else plan
+        self.plan = with_stored_ids(plan, location) if stored else plan
         new = manifest_of(self.plan)
         old = comparable(stored, plan) if stored else new
         if stored and (reason := difference(old, new)):
@@ -43,11 +44,11 @@ class Resumption:
                 f"{location} holds results {reason}. Choose another folder with --out, "
                 "or replace them with --overwrite."
             )
-        self._parts = survey(location, "rounds" in old.tables) if stored else []
+        self._parts = stored_parts(location, "rounds" in old.tables) if stored else []
         sides = ((m.learner_hash, m.adversary_hash) for part in self._parts for m in part.matches)
         self._old, self._new = old, inherit(old, new, {side for pair in sides for side in pair})
         self.staging = Staging(location, self._new.tables)
-        self._mender = Mender(self.staging, self._new, old)
+        self._rewriter = Rewriter(self.staging, self._new, old)
         self._archives = self._related_archives() if stored else []
 
         self._planned = {match.match_id: match for match in self.plan.matches()}
@@ -60,12 +61,12 @@ class Resumption:
                 self._returning.append((archive.location, part, self._still_valid(wanted, archive.manifest)))
         archived = {match_id for archive in self._archives for match_id in archive.match_ids}
         self._leaving = {
-            part.number: [m for m in part.matches if not self._mender.knows(m) and _is_new(m, archived)]
+            part.number: [m for m in part.matches if not self._rewriter.knows(m) and _is_new(m, archived)]
             for part in self._parts
         }
         self.missing = [match for match_id, match in self._planned.items() if match_id not in self._standing]
 
-    def _related_archives(self) -> list[Superseded]:
+    def _related_archives(self) -> list[SupersededFolder]:
         """The folders of superseded rows that may hold matches of the old tournament or the new."""
 
         def shares(manifest: Manifest, role: str) -> bool:
@@ -73,7 +74,7 @@ class Resumption:
             return any(entry.hash in hashes for entry in manifest.everyone(role))
 
         return [
-            Superseded(folder, manifest)
+            SupersededFolder(folder, manifest)
             for folder, manifest in superseded_manifests(self._location).items()
             if all(shares(manifest, role) for role in ROLES) and not logging_difference(manifest, self._new)
         ]
@@ -89,7 +90,7 @@ class Resumption:
             return bool(unlucky or failed) and match.match_id in self._planned
 
         return [
-            m for m in matches if self._mender.knows(m) and not is_retried(m) and _is_new(m, self._standing)
+            m for m in matches if self._rewriter.knows(m) and not is_retried(m) and _is_new(m, self._standing)
         ]
 
     def carry_out(self, commit: Callable[[Part], None]) -> list[str]:
@@ -101,12 +102,12 @@ class Resumption:
                 f"Superseded matches moved to {folder}: {moved:,}. They come back if the earlier code or "
                 f"data does, and `{shlex.join(['arena', 'prune', str(location)])}` deletes them."
             )
-        self._mender.mend(self._parts, self.kept)
+        self._rewriter.rewrite(self._parts, self.kept)
         write_manifest(
             location, self._new if self.missing else replace(self._new, versions=self._old.versions)
         )
         for source, part, matches in self._returning:
-            commit(self._mender.copy(source, part, matches))
+            commit(self._rewriter.copy(source, part, matches))
         for archive in self._archives:
             archive.release(self._standing)
         return [*notes, *self._contents()]
@@ -118,8 +119,8 @@ class Resumption:
             known = {entry.hash for entry in self._new.everyone(role)}
             by_label = {entry.label: entry for entry in self._new.roster(role)}
             for entry in self._old.everyone(role):
-                if entry.hash not in known and (heir := by_label.get(entry.label)):
-                    (edited if heir.revisions == entry.revisions else corrected).append(entry.label)
+                if entry.hash not in known and (holder := by_label.get(entry.label)):
+                    (edited if holder.revisions == entry.revisions else corrected).append(entry.label)
         if corrected:
             yield f"This version of Arena corrects the play of {', '.join(corrected)}."
         if edited:

@@ -8,11 +8,11 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
 from arena.store import layout
+from arena.store.inventory import StoredMatch, StoredPart, stored_parts
 from arena.store.location import Location
-from arena.store.manifest import Entry, Manifest, read_manifest, write_manifest
-from arena.store.mend import Mender
+from arena.store.manifest import Manifest, StoredEntrant, read_manifest, write_manifest
+from arena.store.rewrite import Rewriter
 from arena.store.staging import Staging
-from arena.store.survey import StoredMatch, StoredPart, survey
 
 
 def superseded_manifests(location: Location) -> dict[Location, Manifest]:
@@ -24,12 +24,12 @@ def superseded_manifests(location: Location) -> dict[Location, Manifest]:
     return {folder: manifest for folder, manifest in found.items() if manifest}
 
 
-class Superseded:
+class SupersededFolder:
     """One folder of superseded rows."""
 
     def __init__(self, location: Location, manifest: Manifest) -> None:
         self.location, self.manifest = location, manifest
-        self.parts = survey(location, "rounds" in manifest.tables)
+        self.parts = stored_parts(location, "rounds" in manifest.tables)
 
     @property
     def match_ids(self) -> set[str]:
@@ -44,7 +44,9 @@ class Superseded:
             remove(self.location)
         elif any(len(kept[part.number]) < len(part.matches) for part in self.parts):
             self.location.make_folder(layout.STAGING)
-            Mender(Staging(self.location, self.manifest.tables), self.manifest, None).mend(self.parts, kept)
+            Rewriter(Staging(self.location, self.manifest.tables), self.manifest, None).rewrite(
+                self.parts, kept
+            )
             self.location.delete_folder(layout.STAGING)
 
 
@@ -58,12 +60,12 @@ def supersede(
     folder = location.inner(f"{layout.SUPERSEDED}/{1 + max(_numbers(location), default=0)}")
     manifest = _only_with(old, [match for matches in leaving.values() for match in matches])
     staging = Staging(folder, manifest.tables)
-    mender = Mender(staging, manifest, None)
+    rewriter = Rewriter(staging, manifest, None)
     folder.make_folder(layout.STAGING)
     write_manifest(folder, manifest)
-    mender.mend([], {})
+    rewriter.rewrite([], {})
     for number, part in enumerate(part for part in parts if leaving[part.number]):
-        staging.commit(mender.copy(location, part, leaving[part.number]), number)
+        staging.commit(rewriter.copy(location, part, leaving[part.number]), number)
     folder.delete_folder(layout.STAGING)
     return folder
 
@@ -76,14 +78,15 @@ def _numbers(location: Location) -> list[int]:
 def _only_with(manifest: Manifest, matches: Sequence[StoredMatch]) -> Manifest:
     """The manifest without the entrants that have no part in these matches."""
 
-    def side(role: str) -> tuple[list[Entry], list[Entry]]:
+    def side(role: str) -> tuple[list[StoredEntrant], list[StoredEntrant]]:
         hashes = {getattr(match, f"{role}_hash") for match in matches}
         roster = [entry for entry in manifest.roster(role) if entry.hash in hashes]
         former = [entry for entry in manifest.everyone(role) if entry.hash in hashes and entry not in roster]
         # Rows that were copied in from another folder have no entry.
-        strangers = sorted(hashes - {entry.hash for entry in manifest.everyone(role)})
+        unlisted = sorted(hashes - {entry.hash for entry in manifest.everyone(role)})
         unknown = [
-            Entry(label=h, name="", origin="", params={}, hash=h, source="", data={}) for h in strangers
+            StoredEntrant(label=h, name="", origin="", params={}, hash=h, source="", data={})
+            for h in unlisted
         ]
         return roster, former + unknown
 

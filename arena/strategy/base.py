@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.compiler.kernel import constant
+from arena.compiler.declarations import constant
 
 if TYPE_CHECKING:
     from arena.strategy.guarantee import Guarantee

@@ -19,7 +19,7 @@ from arena.errors import InputError
 from arena.plugins.plugin import own_parameters
 from arena.tables.read import ReadOptions, read_table
 from arena.tables.table import Table
-from arena.tournament.complaints import complaint, unknown_key
+from arena.tournament.input_errors import input_error, unknown_key
 
 DATAFRAME = "DataFrame"
 _CONTAINERS = (list, tuple, dict, np.ndarray)
@@ -109,7 +109,7 @@ def _converted(name: str, value: Any, annotation: Any, default: Any = None) -> t
     except ValidationError as error:
         hint = f" To enter each value, write grid = {{ {name} = [...] }}."
         is_sweep = isinstance(plain, list) and len(error.errors()[0]["loc"]) == 0
-        raise InputError(f"{complaint(error, name)}{hint if is_sweep else ''}") from None
+        raise InputError(f"{input_error(error, name)}{hint if is_sweep else ''}") from None
     except (PydanticUserError, TypeError):  # a type that only the author's code can judge
         return plain if is_choice else value, plain
 
@@ -160,7 +160,7 @@ def resolve_parameters(
     try:
         options = ReadOptions(**{key: given[key] for key in reading if key in given})
     except ValidationError as error:
-        raise complaint(error, "") from None
+        raise input_error(error, "") from None
 
     found = Parameters({}, {}, {}, options.model_dump(exclude_unset=True))
     for name in [*declared, *(key for key in given if key not in (*declared, *reading))]:

@@ -17,7 +17,7 @@ from arena.plugins.plugin import Broken, Plugin
 from arena.regret.names import parse
 from arena.strategy.base import Description, Role
 from arena.tournament import trials
-from arena.tournament.complaints import at, complaint
+from arena.tournament.input_errors import at, input_error
 from arena.tournament.plan import Plan
 from arena.tournament.roster import PLURALS, Candidate, Roster
 from arena.tournament.settings import Entry, Tournament, folder_of, source_of
@@ -76,7 +76,7 @@ class _Resolver:
                 {k: v.name if v in self.loss_classes.values() else v for k, v in game.items()}
             )
         except ValidationError as error:
-            raise complaint(error, f"{self.source}, game", cls) from None
+            raise input_error(error, f"{self.source}, game", cls) from None
 
     def plan(self, compile: bool) -> Plan:
         tournament = self.tournament

@@ -12,8 +12,8 @@ from arena.games.rules import Rules
 from arena.plugins.catalogue import Catalogue
 from arena.plugins.plugin import Plugin
 from arena.strategy.base import Role
-from arena.tournament.complaints import at
 from arena.tournament.hashing import digest
+from arena.tournament.input_errors import at
 from arena.tournament.parameters import DATAFRAME, is_dataframe, required, resolve_parameters
 from arena.tournament.plan import ResolvedEntrant
 from arena.tournament.settings import Entry

@@ -22,7 +22,7 @@ from pydantic import (
 
 from arena.errors import InputError
 from arena.games.rules import Log
-from arena.tournament.complaints import complaint
+from arena.tournament.input_errors import input_error
 
 LONGEST_HORIZON = 10**12
 LARGEST_FILE = 2**20
@@ -94,16 +94,16 @@ class Entrant(Entry):
         try:
             super().__init__(name=name, **keys)
         except ValidationError as error:
-            raise complaint(error, "Entrant", Entry) from None
+            raise input_error(error, "Entrant", Entry) from None
 
 
-class Attack(_Settings):
+class AttackBudget(_Settings):
     """The budget that each learner is attacked with."""
 
     evaluations: Count
 
 
-Roster = Annotated[Annotated[list[Entry], Field(min_length=1)] | None, Listed]
+Entries = Annotated[Annotated[list[Entry], Field(min_length=1)] | None, Listed]
 
 
 class Tournament(_Settings):
@@ -118,12 +118,12 @@ class Tournament(_Settings):
     seed: Whole = 0
     log: Log = "rounds"
     plugins: Annotated[list[Any], Listed] = []
-    learners: Roster = None
-    adversaries: Roster = None
+    learners: Entries = None
+    adversaries: Entries = None
     regrets: Annotated[list[Any], Listed] = []
     timeout: Annotated[float, Field(strict=True, gt=0)] | None = None
     memory: ByteSize | None = None
-    attack: StrictBool | Attack = False
+    attack: StrictBool | AttackBudget = False
 
     _file: Path | None = PrivateAttr(None)
 
@@ -131,7 +131,7 @@ class Tournament(_Settings):
         try:
             super().__init__(**keys)
         except ValidationError as error:
-            raise complaint(error, "the tournament", type(self)) from None
+            raise input_error(error, "the tournament", type(self)) from None
 
     __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]  # model_validate skips it
 
@@ -176,7 +176,7 @@ class Tournament(_Settings):
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{file} is not valid TOML: {error}.") from None
         except ValidationError as error:
-            raise complaint(error, str(file), cls) from None
+            raise input_error(error, str(file), cls) from None
         tournament._file = file
         return tournament
 
@@ -188,7 +188,7 @@ def with_attack(tournament: Tournament, attack: bool | int | None) -> Tournament
     if attack is False:
         return tournament.model_copy(update={"attack": False})
     try:
-        budget = Attack(evaluations=QUICK_EVALUATIONS if attack is True else attack)
+        budget = AttackBudget(evaluations=QUICK_EVALUATIONS if attack is True else attack)
     except ValidationError:
         raise InputError(f"attack is {attack!r}. Give true, false or a number of evaluations.") from None
     return tournament.model_copy(update={"attack": budget})

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from arena.analysis.ladder import horizon_ladder, horizons_to_add, prefix_ladder
+from arena.analysis.lengths import horizon_lengths, horizons_to_add, prefix_lengths
 from arena.errors import InputError
 from tests.analysis.synthetic import checkpoints, power, tables
 
@@ -135,14 +135,14 @@ def test_too_few_horizons_names_those_to_add():
 
 
 @pytest.mark.parametrize("horizons", [[1], [15], [16], [1000, 10000], [99999, 100000], [30000, 100001]])
-def test_the_advised_horizons_complete_the_ladder(horizons):
-    assert horizon_ladder(horizons) is None
-    assert horizon_ladder(horizons + horizons_to_add(horizons)) is not None
+def test_the_advised_horizons_supply_the_missing_lengths(horizons):
+    assert horizon_lengths(horizons) is None
+    assert horizon_lengths(horizons + horizons_to_add(horizons)) is not None
 
 
-def test_prefix_rungs_are_checkpoints():
+def test_prefix_lengths_are_checkpoints():
     for horizon in [*range(16, 300), 1001, 1016, 10**7 + 3]:
-        assert set(prefix_ladder(horizon).lengths) <= set(checkpoints(horizon))
+        assert set(prefix_lengths(horizon).distinct) <= set(checkpoints(horizon))
 
 
 @pytest.mark.parametrize("horizon", [1, 15, 16, 9999])
@@ -167,7 +167,7 @@ def test_few_repeats_decide_only_what_chance_cannot_touch(repeats):
     assert "repeats = 8" in tables(ROOT, repeats=repeats).verdict().reason
 
 
-def test_a_missing_checkpoint_is_passed_over_unless_it_is_a_rung():
+def test_a_missing_checkpoint_is_passed_over_unless_it_is_a_length():
     data = tables({("good", "a"): ROOT, ("bad", "a"): LINEAR})
 
     def blanked(t, value):

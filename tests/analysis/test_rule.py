@@ -16,16 +16,16 @@ def resampled(repeats, horizon):
     return np.array([np.repeat(range(repeats), copies) for copies in resample(repeats, horizon, 400).T])
 
 
-def naive(data, learner, rungs, prefixes):
+def naive(data, learner, lengths, prefixes):
     """Weak, strong, exponent and resolution. It shares only the resamples with the code under test."""
-    far, middle, near, top = rungs
+    far, middle, near, top = lengths
     repeats = data.facts.repeats
     envelope = data.facts.envelope[0] * top ** data.facts.envelope[1]
     curves = dict(
         list(data.curves[data.curves["match_id"].str.startswith(f"{learner}/")].groupby("match_id"))
     )
     weak, tail, ranked = {}, {}, {}
-    for h in set(rungs):
+    for h in set(lengths):
         horizon = top if prefixes else h
         runs = [curves[f"{learner}/a/{horizon}/{s}"] for s in range(repeats)]
         expected = np.array([run["expected_regret"].to_numpy()[run["t"].to_numpy() <= h] for run in runs])
@@ -80,7 +80,7 @@ def awkward(number):
 
 
 @pytest.mark.parametrize(
-    ("horizons", "rungs", "prefixes", "repeats"),
+    ("horizons", "lengths", "prefixes", "repeats"),
     [
         ([65536], (1024, 4096, 16384, 65536), True, 8),
         ([300, 50001], (781, 3125, 12500, 50001), True, 13),
@@ -88,13 +88,13 @@ def awkward(number):
         ([1000, 10000, 100000], (1000, 1000, 10000, 100000), False, 16),
     ],
 )
-def test_the_check_equals_the_rule_written_out(horizons, rungs, prefixes, repeats):
+def test_the_check_equals_the_rule_written_out(horizons, lengths, prefixes, repeats):
     pairs = {(f"l{number}", "a"): awkward(number) for number in range(30)}
     tuned = () if prefixes else [learner for learner, _ in pairs]
     data = tables(pairs, horizons=horizons, repeats=repeats, tuned=tuned)
     seen = Counter()
     for row in data.hannan().itertuples():
-        weak, strong, exponent, resolution = naive(data, row.learner, rungs, prefixes)
+        weak, strong, exponent, resolution = naive(data, row.learner, lengths, prefixes)
         assert (row.weak, row.strong) == (weak, strong), row
         assert (row.exponent, row.resolution) == pytest.approx((exponent, resolution), abs=1e-9)
         seen[weak, strong] += 1

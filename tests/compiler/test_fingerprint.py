@@ -41,8 +41,8 @@ from arena.plugins import imports
 from arena.plugins.sources import InMemory
 
 assert "site-packages" not in arena.__file__ + numpy.__file__
-assert is_library(numpy) and imports.is_library("numpy") and not imports.is_loose("numpy.random")
-assert not is_library(mine) and not imports.is_library("mine") and imports.is_loose("mine")
+assert is_library(numpy) and imports.is_library("numpy") and not imports.is_user_module("numpy.random")
+assert not is_library(mine) and not imports.is_library("mine") and imports.is_user_module("mine")
 assert len(pickle.dumps(InMemory(mine.Mine))) < 10_000
 print(arena.play(mine.Mine, "coin_flips", game={"name": "experts", "actions": 2}, horizon=9).action.sum())
 """

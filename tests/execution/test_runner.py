@@ -14,7 +14,7 @@ def run(folder, **keys):
     return arena.run(SMALL | keys, folder, workers=0, progress=False)
 
 
-def test_checkpoints_hold_the_rungs_of_the_hannan_check():
+def test_checkpoints_hold_the_lengths_of_the_hannan_check():
     assert {1, 1024, 4096, 16384, 65536} <= set(checkpoints(65536))
     assert checkpoints(5).tolist() == [1, 2, 3, 4, 5]
     assert np.count_nonzero(checkpoints(10**6) > 500_000) == 8

@@ -10,7 +10,7 @@ _OPTIONAL = ("update", "guarantee", "describe", "compiled", "randomised", "__ini
 _OTHER_WORDS = {"update": ("learn", "learn_one", "observe", "fit"), "__init__": ("init",)}
 
 
-def misspelling(cls: type[Any]) -> str | None:
+def misspelt_override(cls: type[Any]) -> str | None:
     """What the class seems to have meant to override and did not, if anything."""
     ours = [base for base in cls.__mro__ if base.__module__.partition(".")[0] in ("arena", "abc", "builtins")]
     members = {name: value for base in cls.__mro__ if base not in ours for name, value in vars(base).items()}

@@ -44,12 +44,12 @@ class StoredPart:
     damaged: bool
 
 
-def survey(location: Location, logs_rounds: bool) -> list[StoredPart]:
+def stored_parts(location: Location, logs_rounds: bool) -> list[StoredPart]:
     parts = part_files(location)
-    return location.each(lambda number: _survey(location, number, parts[number], logs_rounds), parts)
+    return location.each(lambda number: _stored_part(location, number, parts[number], logs_rounds), parts)
 
 
-def _survey(location: Location, number: int, names: Sequence[str], logs_rounds: bool) -> StoredPart:
+def _stored_part(location: Location, number: int, names: Sequence[str], logs_rounds: bool) -> StoredPart:
     files = []
     committed: list[tuple[Span, StoredMatch]] = []
     rows: Counter[tuple[str, str]] = Counter()

@@ -1,7 +1,7 @@
 """Brings a folder's files into line with its manifest.
 
 Each file is replaced whole and under its own name, and what it should hold follows from the manifest
-and from ``matches`` alone. So mending can be killed at any point and done again. A file that loses
+and from ``matches`` alone. So rewriting can be killed at any point and done again. A file that loses
 every row is left empty rather than deleted, because pandas may have listed it a moment ago.
 """
 
@@ -12,12 +12,12 @@ from uuid import uuid4
 
 import pyarrow as pa
 
+from arena.store.inventory import StoredFile, StoredMatch, StoredPart
 from arena.store.layout import HEADER, table_of
 from arena.store.location import Location
 from arena.store.manifest import Manifest
 from arena.store.schema import KEYS, ROLES, arrow_schema, entrant_arrays, is_entrant_column
 from arena.store.staging import Part, Staging, staged_name
-from arena.store.survey import StoredFile, StoredMatch, StoredPart
 from arena.store.tablefile import DamagedFile, Span, open_table_file
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 Group = tuple[Sequence[Span], Mapping[str, pa.Array]]
 
 
-class Mender:
+class Rewriter:
     def __init__(self, staging: Staging, manifest: Manifest, previous: Manifest | None) -> None:
         self._staging = staging
         self._location = staging.location
@@ -44,7 +44,7 @@ class Mender:
         """False if one side has been edited since."""
         return match.learner_hash in self._entries and match.adversary_hash in self._entries
 
-    def mend(self, parts: Sequence[StoredPart], kept: Mapping[int, Sequence[StoredMatch]]) -> None:
+    def rewrite(self, parts: Sequence[StoredPart], kept: Mapping[int, Sequence[StoredMatch]]) -> None:
         """Leave each part, by its number, with only the rows of its ``kept`` matches."""
         for table, columns in self._staging.columns.items():
             # pandas casts each file to the header's types, so a column that is changing type is hidden.

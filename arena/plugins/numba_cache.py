@@ -10,7 +10,7 @@ import inspect
 import os
 from types import ModuleType
 
-from arena.plugins.imports import is_loose
+from arena.plugins.imports import is_user_module
 
 _ADVICE = (
     "which can run stale code after an edit. Remove cache=True: Arena caches compiled strategies itself."
@@ -58,12 +58,16 @@ def cached_in_class(cls: type) -> str | None:
         seen.add(id(value))
         if refusal := _cached_function(value):
             return refusal
-        if inspect.isfunction(value) and (value.__module__ == cls.__module__ or is_loose(value.__module__)):
+        if inspect.isfunction(value) and (
+            value.__module__ == cls.__module__ or is_user_module(value.__module__)
+        ):
             names = value.__code__.co_names
             used = [value.__globals__.get(name) for name in names]
             with contextlib.suppress(ValueError):  # a cell that is not assigned yet
                 used += [cell.cell_contents for cell in value.__closure__ or ()]
-            helpers = [module for module in used if inspect.ismodule(module) and is_loose(module.__name__)]
+            helpers = [
+                module for module in used if inspect.ismodule(module) and is_user_module(module.__name__)
+            ]
             waiting += used + [vars(module).get(name) for module in helpers for name in names]
     return None
 
@@ -76,7 +80,7 @@ def _cached_function(value: object, module: str | None = None) -> str | None:
         return None
     function = vars(value)["py_func"]
     home = function.__module__
-    if not (home == module if module else home == "__main__" or is_loose(home)):
+    if not (home == module if module else home == "__main__" or is_user_module(home)):
         return None
     place = f"{os.path.basename(function.__code__.co_filename)}:{function.__code__.co_firstlineno}"
     return f"{place}: {function.__name__} uses numba's own cache, {_ADVICE}"

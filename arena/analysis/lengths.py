@@ -8,37 +8,37 @@ from typing import NamedTuple
 SPAN = 16
 
 
-class Ladder(NamedTuple):
-    """Lengths of about T/64, T/16 and T/4, and T. Where horizons are few, rungs coincide."""
+class Lengths(NamedTuple):
+    """Lengths of about T/64, T/16 and T/4, and T. Where horizons are few, some coincide."""
 
     far: int
     middle: int
     near: int
     top: int
-    #: True if the rungs are prefixes of one match, and false if each is a match of its own.
+    #: True if the lengths are prefixes of one match, and false if each is a match of its own.
     prefixes: bool
 
     @property
-    def lengths(self) -> list[int]:
-        """The distinct rungs, ascending."""
+    def distinct(self) -> list[int]:
+        """The distinct lengths, ascending."""
         return sorted({self.far, self.middle, self.near, self.top})
 
     @property
-    def games(self) -> dict[int, list[int]]:
-        """For each horizon that must be played, the rungs that its matches supply."""
-        return {self.top: self.lengths} if self.prefixes else {h: [h] for h in self.lengths}
+    def by_horizon(self) -> dict[int, list[int]]:
+        """For each horizon that must be played, the lengths that its matches supply."""
+        return {self.top: self.distinct} if self.prefixes else {h: [h] for h in self.distinct}
 
 
-def prefix_ladder(top: int) -> Ladder | None:
-    """Rungs within the longest match. They are among the checkpoints of ``curves``."""
+def prefix_lengths(top: int) -> Lengths | None:
+    """Lengths within the longest match. They are among the checkpoints of ``curves``."""
     if top < SPAN:
         return None
     far, middle, near = (max(1, round(top / ratio)) for ratio in (64, 16, 4))
-    return Ladder(far, middle, near, top, prefixes=True)
+    return Lengths(far, middle, near, top, prefixes=True)
 
 
-def horizon_ladder(horizons: Sequence[int]) -> Ladder | None:
-    """The horizons that come closest to the ideal rungs, or None if they span too little."""
+def horizon_lengths(horizons: Sequence[int]) -> Lengths | None:
+    """The horizons that come closest to the ideal lengths, or None if they span too little."""
     top = max(horizons)
 
     def closest(ideal: int, least: int) -> int:
@@ -48,11 +48,11 @@ def horizon_ladder(horizons: Sequence[int]) -> Ladder | None:
     if min(horizons) * SPAN > top:
         return None
     # A slope between horizons less than a doubling apart would be mostly noise.
-    return Ladder(closest(64, SPAN), closest(16, SPAN), closest(4, 2), top, prefixes=False)
+    return Lengths(closest(64, SPAN), closest(16, SPAN), closest(4, 2), top, prefixes=False)
 
 
 def horizons_to_add(horizons: Sequence[int]) -> list[int]:
-    """Horizons that would complete the ladder: shorter ones where there is room, as they cost least."""
+    """Horizons that would supply the missing lengths: shorter ones if there is room, as they cost least."""
     top = max(horizons)
     if top < SPAN:
         return [top * 4, top * SPAN]

@@ -1,4 +1,4 @@
-"""One clear line for what is wrong in a tournament."""
+"""Words the errors in a tournament: the place, the cause and the way out, in one line."""
 
 import reprlib
 from collections.abc import Iterable, Iterator
@@ -24,31 +24,35 @@ def unknown_key(what: str, key: str, known: Iterable[str]) -> str:
     return f'there is no {what} "{key}".{did_you_mean(key, known) or offer}'
 
 
-def complaint(error: ValidationError, place: str, model: type[BaseModel] | None = None) -> InputError:
-    """The most telling of pydantic's findings."""
+def input_error(error: ValidationError, place: str, model: type[BaseModel] | None = None) -> InputError:
+    """One line for the most telling of pydantic's errors."""
     # A misspelt key explains a missing one, and of a union's branches the deepest came nearest.
-    finding = max(
+    detail = max(
         error.errors(),
         key=lambda e: (e["type"] == "extra_forbidden", -len(e["loc"]) * (e["type"] == "missing")),
     )
-    steps = [step for step in finding["loc"] if isinstance(step, int) or not _is_branch(step)]
-    if finding["type"] == "extra_forbidden" and model is not None and len(steps) == 1:
+    steps = [step for step in detail["loc"] if isinstance(step, int) or not _is_branch(step)]
+    if detail["type"] == "extra_forbidden" and model is not None and len(steps) == 1:
         return InputError(unknown_key("key", str(steps[0]), model.model_fields), place=place)
     path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps).lstrip(".")
-    if finding["type"] == "missing":
+    if detail["type"] == "missing":
         cause = "is missing"
-    elif finding["type"] == "extra_forbidden":
+    elif detail["type"] == "extra_forbidden":
         cause = "is not a key that is known here"
-    elif finding["type"] == "value_error":
-        cause = str(finding["ctx"]["error"]).rstrip(".")
-    elif finding["type"] == "too_short" and not finding["input"]:
+    elif detail["type"] == "value_error":
+        cause = str(detail["ctx"]["error"]).rstrip(".")
+    elif detail["type"] == "too_short" and not detail["input"]:
         cause = "is empty"
     else:
-        cause = finding["msg"].removeprefix("Input ").replace(" after validation", "")
-        cause = f"{cause[0].lower()}{cause[1:]}, not {reprlib.repr(finding['input'])}"
+        cause = detail["msg"].removeprefix("Input ").replace(" after validation", "")
+        cause = f"{cause[0].lower()}{cause[1:]}, not {reprlib.repr(detail['input'])}"
     return InputError(f"{cause}.", place=", ".join(filter(None, (place, path))))
 
 
 def _is_branch(step: str) -> bool:
     """Whether pydantic put this step in to name one side of a union."""
-    return "[" in step or step in ("int", "float", "str", "bool", "Attack") or step.startswith("constrained-")
+    return (
+        "[" in step
+        or step in ("int", "float", "str", "bool", "AttackBudget")
+        or step.startswith("constrained-")
+    )

@@ -18,7 +18,7 @@ Flags: TypeAlias = NDArray[np.bool_]
 Counts: TypeAlias = NDArray[np.int64]
 
 
-class Attendance:
+class MatchGrid:
     """The planned matches as arrays with the axes learner, adversary, horizon and repeat.
 
     An adversary that finished against nobody, by its own fault, is not on the second axis.
@@ -50,7 +50,7 @@ class Attendance:
         self.failures: Counts = learner_failed.sum((1, 2, 3))
         #: For each pair, the matches that the learner failed, that ended otherwise, and that have no row.
         self.failed: Counts = learner_failed[:, ~absent].sum((2, 3))
-        self.spoiled: Counts = (played & ~finished & ~learner_failed)[:, ~absent].sum((2, 3))
+        self.cut_short: Counts = (played & ~finished & ~learner_failed)[:, ~absent].sum((2, 3))
         self.unplayed: Counts = (~played)[:, ~absent].sum((2, 3))
 
     def values(self, column: str, horizon: int | None = None) -> Floats:

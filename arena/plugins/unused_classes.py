@@ -7,7 +7,7 @@ from collections.abc import Iterable
 _REFLECTION = re.compile(r"\b(globals|eval|vars|__subclasses__|__init_subclass__|metaclass|modules)\b")
 
 
-def without_siblings(text: str, name: str, helpers: Iterable[str]) -> str:
+def without_unused_classes(text: str, name: str, helpers: Iterable[str]) -> str:
     """``text`` less the top-level classes that can have no effect on the class called ``name``.
 
     It errs towards keeping. A class goes only if defining it runs no code, and nothing that is kept

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from arena.report.source import Source
-from arena.report.standings import GAME_DIGITS, worst_case_words
+from arena.report.leaderboard_cells import GAME_DIGITS, worst_case_words
+from arena.report.reader import ResultsReader
 from arena.report.text_values import grouped
 from arena.wording import listed, plural, quoted
 
-_MOST_SENTENCES = 5  # in one kind of finding
+_MOST_SENTENCES = 5  # in one kind of alert
 
 
 @dataclass(frozen=True)
-class Finding:
+class Alert:
     heading: str
     sentences: list[str]
     #: The section that says more.
@@ -23,9 +23,9 @@ class Finding:
     tone: str = "bad"
 
 
-def headline(source: Source, board: pd.DataFrame) -> list[str]:
+def headline(reader: ResultsReader, board: pd.DataFrame) -> list[str]:
     """The winner, and then what qualifies that."""
-    if not source.attendance.finished.any():
+    if not reader.grid.finished.any():
         return ["No match finished, so there is no ranking."]
     first = board[board["rank"] == 1]
     best, horizon = first.iloc[0], board.attrs["horizon"]
@@ -33,8 +33,8 @@ def headline(source: Source, board: pd.DataFrame) -> list[str]:
         return [f"There is no winner: the first on the leaderboard has no result at round {horizon:,}."]
     size = worst_case_words(board)[0]
     who = quoted(first["learner"])
-    settled = not (source.attendance.unplayed.any() or first["incomplete"].any())
-    doubts = list(_doubts(source, board))
+    settled = not (reader.grid.unplayed.any() or first["incomplete"].any())
+    doubts = list(_doubts(reader, board))
     if len(board) == 1:
         verb = "has"
     elif best["failures"]:
@@ -49,15 +49,15 @@ def headline(source: Source, board: pd.DataFrame) -> list[str]:
         f"That is {'its' if len(first) == 1 else 'the'} mean expected regret at round {horizon:,}{against}.",
         *_runner_up(board),
         *doubts,
-        *(_scores(board) if len(source.facts.adversaries) == 1 else ()),
+        *(_scores(board) if len(reader.facts.adversaries) == 1 else ()),
     ]
 
 
-def findings(source: Source, audit: pd.DataFrame) -> Iterator[Finding]:
-    attendance, matches = source.attendance, source.matches
-    if unplayed := int(attendance.unplayed.sum()):
+def alerts(reader: ResultsReader, audit: pd.DataFrame) -> Iterator[Alert]:
+    grid, matches = reader.grid, reader.matches
+    if unplayed := int(grid.unplayed.sum()):
         sentence = f"{plural(unplayed, 'match is', 'matches are')} still to play. Run the tournament again."
-        yield Finding("Unfinished", [sentence], "reproduce", "open")
+        yield Alert("Unfinished", [sentence], "reproduce", "open")
 
     failed = matches.loc[matches["status"] != "ok", ["learner", "adversary", "culprit"]]
     sentences = []
@@ -66,13 +66,13 @@ def findings(source: Source, audit: pd.DataFrame) -> Iterator[Finding]:
     if unblamed := int(failed["culprit"].isna().sum()):
         sentences.append(f"{plural(unblamed, 'match', 'matches')} failed through neither side's fault.")
     if sentences:
-        yield Finding("Failed matches", sentences, "failures")
-    if broken := source.facts.broken:
-        yield Finding(
+        yield Alert("Failed matches", sentences, "failures")
+    if broken := reader.facts.broken:
+        yield Alert(
             "Not entered", [f"{quoted(file.file for file in broken)} could not be loaded."], "failures"
         )
 
-    verdicts = source.results.hannan()
+    verdicts = reader.results.hannan()
     only_strong = (verdicts["strong"] == "inconsistent") & (verdicts["weak"] != "inconsistent")
     for heading, pairs in {
         "Guarantee violated": audit[audit["verdict"] == "violated"],
@@ -81,9 +81,9 @@ def findings(source: Source, audit: pd.DataFrame) -> Iterator[Finding]:
         "Linear regret in some runs": verdicts[only_strong],
     }.items():
         if len(pairs):
-            yield Finding(heading, _beaten(pairs), "learners")
+            yield Alert(heading, _by_adversaries(pairs), "learners")
     if len(undecided := audit[audit["verdict"] == "undecided"]):
-        yield Finding("Guarantee undecided", _beaten(undecided), "learners", "open")
+        yield Alert("Guarantee undecided", _by_adversaries(undecided), "learners", "open")
 
 
 def _failed(rows: pd.DataFrame, side: str, other: str) -> list[str]:
@@ -95,12 +95,12 @@ def _failed(rows: pd.DataFrame, side: str, other: str) -> list[str]:
     return _first_few(sentences)
 
 
-def _beaten(pairs: pd.DataFrame) -> list[str]:
+def _by_adversaries(pairs: pd.DataFrame) -> list[str]:
     """A sentence for each set of adversaries, with the learners that fell to just those."""
-    fallen: dict[tuple[str, ...], list[str]] = {}
+    learners: dict[tuple[str, ...], list[str]] = {}
     for learner, met in pairs.groupby("learner", sort=False)["adversary"]:
-        fallen.setdefault(tuple(met), []).append(str(learner))
-    return _first_few({tuple(own): f"{quoted(own)}, against {quoted(met)}." for met, own in fallen.items()})
+        learners.setdefault(tuple(met), []).append(str(learner))
+    return _first_few({tuple(own): f"{quoted(own)}, against {quoted(met)}." for met, own in learners.items()})
 
 
 def _first_few(sentences: dict[tuple[str, ...], str]) -> list[str]:
@@ -115,10 +115,10 @@ def _runner_up(board: pd.DataFrame) -> Iterator[str]:
             yield f'Next is "{second["learner"]}", with {worst_case_words(board)[1]}.'
 
 
-def _doubts(source: Source, board: pd.DataFrame) -> Iterator[str]:
+def _doubts(reader: ResultsReader, board: pd.DataFrame) -> Iterator[str]:
     """Why the first place may not be deserved."""
     rivals = board.loc[(board["rank_low"] == 1) & (board["rank"] > 1), "learner"]
-    if len(rivals) and source.facts.repeats == 1:
+    if len(rivals) and reader.facts.repeats == 1:
         yield "One repeat cannot say whether that gap is chance."
     elif len(rivals):
         yield f"In these repeats {quoted(rivals)} cannot be told apart from first place."

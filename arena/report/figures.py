@@ -17,8 +17,8 @@ from matplotlib.ticker import FuncFormatter, NullLocator
 from matplotlib.transforms import Affine2DBase, ScaledTranslation, Transform, blended_transform_factory
 
 from arena.errors import InputError
+from arena.report.reader import Curve
 from arena.report.scales import COLOURS, DASHES, Scale, tick_text
-from arena.report.source import Curve
 from arena.report.text_values import label
 
 Item = TypeVar("Item")
@@ -33,7 +33,7 @@ MOST_ENTRANTS = 100
 _LONGEST_LABEL = 36
 
 
-class Plot(Figure):
+class NotebookFigure(Figure):
     """A figure that a notebook shows even if pyplot was never imported."""
 
     def _repr_png_(self) -> bytes:
@@ -46,7 +46,7 @@ def figure(width: float, height: float, title: str, caption: str) -> Figure:
     """Sizes are in inches, without the title and the caption, which are folded to fit."""
     title, caption = fill(title, int(width * 10.5)), fill(caption, int(width * 14.5))
     lines = title.count("\n") + caption.count("\n") + 2
-    made = Plot(figsize=(width, height + 0.17 * lines), dpi=150)
+    made = NotebookFigure(figsize=(width, height + 0.17 * lines), dpi=150)
     made.set_layout_engine("constrained", w_pad=0.08, h_pad=0.06)
     made.suptitle(title, x=0.01, ha="left", fontsize=11, **LITERAL)
     made.supxlabel(caption, x=0.01, ha="left", fontsize=8, color=GREY, **LITERAL)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 import pandas as pd
 
-from arena.analysis.attendance import Attendance, Floats
+from arena.analysis.grid import Floats, MatchGrid
 from arena.analysis.intervals import margin, summarise
 from arena.analysis.leaderboard import EXTERNAL, check_regret
 from arena.audit.verdicts import declared_bounds
@@ -37,7 +37,7 @@ class Curve:
         return replace(self, mean=self.mean / self.t, margin=self.margin / self.t)
 
 
-class Source:
+class ResultsReader:
     """It has its own frame of matches, so that editing ``results.matches`` cannot change a picture."""
 
     def __init__(self, results: "Results") -> None:
@@ -45,11 +45,11 @@ class Source:
             raise InputError(f"a plot takes what arena.load gives, not a {type(results).__name__}.")
         self.results, self.facts = results, results.facts
         self.snapshot, self.matches = results._snapshot, results._matches()
-        self.attendance = Attendance(self.matches, self.facts)
+        self.grid = MatchGrid(self.matches, self.facts)
 
     def horizon(self, horizon: int | None) -> int:
         """The horizon asked for, or the largest."""
-        horizons = self.attendance.horizons
+        horizons = self.grid.horizons
         if horizon is not None and horizon not in horizons:
             played = listed(map(str, horizons), most=10)
             raise InputError(f"these results have no horizon {horizon!r}. They have {played}.")
@@ -82,9 +82,9 @@ class Source:
 
     def repeats(self, value: str, horizon: int) -> pd.DataFrame:
         """Learners by adversaries: how many repeats each of ``means`` is the mean of."""
-        attendance = self.attendance
-        counts = (~np.isnan(attendance.values(value, horizon))).sum(axis=2)
-        frame = pd.DataFrame(counts, attendance.learners, attendance.adversaries)
+        grid = self.grid
+        counts = (~np.isnan(grid.values(value, horizon))).sum(axis=2)
+        frame = pd.DataFrame(counts, grid.learners, grid.adversaries)
         return frame.reindex(columns=list(self.facts.adversaries), fill_value=0)
 
     def is_regret(self, value: str) -> bool:
@@ -95,7 +95,7 @@ class Source:
         check_regret(value, self.facts)
         if not pairs:
             return []
-        rows = self.attendance.rows[(*self._places(pairs), self.attendance.horizons.index(horizon))].ravel()
+        rows = self.grid.rows[(*self._places(pairs), self.grid.horizons.index(horizon))].ravel()
         cells = np.zeros(len(self.matches), np.int64)
         cells[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
         # Matches of one horizon share their checkpoints. Streaming keeps one number of each in memory.
@@ -114,10 +114,10 @@ class Source:
         Where a side read the horizon, a prefix is not a match, so the points are the horizons' ends.
         """
         places = self._places([(curve.learner, curve.adversary) for curve in curves])
-        horizons = self.attendance.horizons
-        mean, half = _summarised(self.attendance.values("expected_regret", h)[places] for h in horizons)
+        horizons = self.grid.horizons
+        mean, half = _summarised(self.grid.values("expected_regret", h)[places] for h in horizons)
         t = np.array(horizons, np.float64)
-        read_horizon = self.attendance.ever("uses_horizon")[places]
+        read_horizon = self.grid.ever("uses_horizon")[places]
         return [
             (replace(curve, t=t, mean=mean[i], margin=half[i], ends=True) if read else curve).per_round()
             for i, (curve, read) in enumerate(zip(curves, read_horizon, strict=True))
@@ -130,12 +130,12 @@ class Source:
         return declared_bounds(self.matches[among], self.results._guarantees, facts, by=value)
 
     def read_horizon(self, pairs: Sequence[Pair]) -> bool:
-        return bool(self.attendance.ever("uses_horizon")[self._places(pairs)].any())
+        return bool(self.grid.ever("uses_horizon")[self._places(pairs)].any())
 
     def _places(self, pairs: Sequence[Pair]) -> tuple[list[int], list[int]]:
         learners, adversaries = (
             {label: place for place, label in enumerate(side)}
-            for side in (self.attendance.learners, self.attendance.adversaries)
+            for side in (self.grid.learners, self.grid.adversaries)
         )
         return [learners[pair[0]] for pair in pairs], [adversaries[pair[1]] for pair in pairs]
 

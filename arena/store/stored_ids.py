@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from arena.store.format_1 import upgraded
 from arena.store.location import Location
-from arena.store.manifest import Entry, Manifest, as_stored, read_manifest
+from arena.store.manifest import Manifest, StoredEntrant, as_stored, read_manifest
 from arena.store.superseded import superseded_manifests
 from arena.tournament.hashing import digest
 
@@ -27,7 +27,7 @@ def is_same_game(manifest: Manifest, plan: "Plan") -> bool:
     return (comparable(manifest, plan).game, manifest.seed) == (game, plan.seed)
 
 
-def recognised(plan: "Plan", location: Location) -> "Plan":
+def with_stored_ids(plan: "Plan", location: Location) -> "Plan":
     """The plan, with the folder's ids for all that behaves as it did when its rows were stored."""
     if (current := read_manifest(location)) is None:
         return plan
@@ -35,12 +35,18 @@ def recognised(plan: "Plan", location: Location) -> "Plan":
     return replace(
         plan,
         stored_game_id=next((m.game_id for m in manifests if is_same_game(m, plan)), None),
-        learners=_recognised(plan.learners, [e for m in manifests for e in m.everyone("learner")]),
-        adversaries=_recognised(plan.adversaries, [e for m in manifests for e in m.everyone("adversary")]),
+        learners=_with_stored_identities(
+            plan.learners, [e for m in manifests for e in m.everyone("learner")]
+        ),
+        adversaries=_with_stored_identities(
+            plan.adversaries, [e for m in manifests for e in m.everyone("adversary")]
+        ),
     )
 
 
-def _recognised(entrants: Sequence["ResolvedEntrant"], entries: Sequence[Entry]) -> list["ResolvedEntrant"]:
+def _with_stored_identities(
+    entrants: Sequence["ResolvedEntrant"], entries: Sequence[StoredEntrant]
+) -> list["ResolvedEntrant"]:
     by_behaviour = defaultdict(list)
     for entry in entries:
         by_behaviour[entry.behaviour].append(entry)

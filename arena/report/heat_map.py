@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from arena.analysis.attendance import Flags
+from arena.analysis.grid import Flags
 from arena.analysis.intervals import ROUNDING
+from arena.report.leaderboard_cells import GAME_DIGITS
+from arena.report.reader import ResultsReader
 from arena.report.scales import Scale, heat_scale
-from arena.report.source import Source
-from arena.report.standings import GAME_DIGITS
 from arena.report.text_values import number
 
 
 @dataclass(frozen=True)
-class Heat:
+class HeatMap:
     #: Learners by adversaries.
     means: pd.DataFrame
     #: The cells whose mean is of fewer repeats than were planned.
@@ -26,16 +26,16 @@ class Heat:
     is_regret: bool
 
     @classmethod
-    def of(cls, source: Source, means: pd.DataFrame, value: str, horizon: int) -> "Heat":
+    def of(cls, reader: ResultsReader, means: pd.DataFrame, value: str, horizon: int) -> "HeatMap":
         """``means`` is some rows and columns of the matrix of ``value``."""
-        is_regret, values = source.is_regret(value), means.to_numpy()
-        counts = source.repeats(value, horizon).loc[means.index, means.columns].to_numpy()
+        is_regret, values = reader.is_regret(value), means.to_numpy()
+        counts = reader.repeats(value, horizon).loc[means.index, means.columns].to_numpy()
         worst = np.isclose(values, means.max(axis=1).to_numpy()[:, None], rtol=ROUNDING, atol=0)
         boxed = worst & (is_regret and len(means.columns) > 1)
-        return cls(means, (counts > 0) & (counts < source.facts.repeats), boxed, is_regret)
+        return cls(means, (counts > 0) & (counts < reader.facts.repeats), boxed, is_regret)
 
-    def only(self, columns: Flags) -> "Heat":
-        return Heat(
+    def only(self, columns: Flags) -> "HeatMap":
+        return HeatMap(
             self.means.loc[:, columns], self.partial[:, columns], self.boxed[:, columns], self.is_regret
         )
 
