@@ -1,24 +1,20 @@
 """Learners side by side: all of them against every adversary, or two of them repeat by repeat."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
-from arena.analysis.grid import Floats, MatchGrid
+from arena.analysis.grid import Floats, MatchGrid, position
 from arena.analysis.intervals import CONFIDENCE, margin, paired_difference, summarise
 from arena.analysis.leaderboard import check_regret
-from arena.errors import InputError, did_you_mean
+from arena.errors import InputError
+from arena.store.facts import Facts
 from arena.wording import plural, quoted
-
-if TYPE_CHECKING:
-    from arena.store.facts import Facts
 
 _UNDECIDED = "cannot be told apart"
 
 
 def matrix(
-    matches: pd.DataFrame, facts: "Facts", *, value: str = "expected_regret", horizon: int | None = None
+    matches: pd.DataFrame, facts: Facts, *, value: str = "expected_regret", horizon: int | None = None
 ) -> pd.DataFrame:
     """A column's mean over the finished repeats, with a row a learner and a column an adversary."""
     grid = MatchGrid(matches, facts)
@@ -28,7 +24,7 @@ def matrix(
         index=pd.Index(grid.learners, name="learner", dtype="str"),
         columns=pd.Index(grid.adversaries, name="adversary", dtype="str"),
     )
-    notes = [f"Mean {value} at horizon {horizon or grid.horizons[-1]:,}.", *grid.notes]
+    notes = [f"Mean {value} at horizon {grid.horizon(horizon):,}.", *grid.notes]
     if short := np.count_nonzero((means.repeats > 0) & (means.repeats < grid.repeats)):
         notes.append(f"Some repeats are missing from {plural(int(short), 'cell')}.")
     frame.attrs["notes"] = notes
@@ -37,7 +33,7 @@ def matrix(
 
 def compare(
     matches: pd.DataFrame,
-    facts: "Facts",
+    facts: Facts,
     first: str,
     second: str,
     *,
@@ -52,7 +48,7 @@ def compare(
     """
     check_regret(by, facts)
     grid = MatchGrid(matches, facts)
-    sides = [_position(label, grid.learners) for label in (first, second)]
+    sides = [position("learner", label, grid.learners) for label in (first, second)]
     if first == second:
         raise InputError(f'both learners are "{first}". Name two different ones.')
     values = grid.values(by, horizon)[sides]
@@ -76,7 +72,7 @@ def compare(
         }
     )
     notes = [
-        f'Mean {by} of "{first}" minus that of "{second}" at horizon {horizon or grid.horizons[-1]:,}, '
+        f'Mean {by} of "{first}" minus that of "{second}" at horizon {grid.horizon(horizon):,}, '
         f"paired by repeat. The {CONFIDENCE:.0%} intervals hold for all adversaries at once.",
         *grid.notes,
     ]
@@ -89,13 +85,6 @@ def compare(
         notes.append(f"{quoted(failed)} failed some matches. Those that finished may be the easy ones.")
     frame.attrs["notes"] = notes
     return frame
-
-
-def _position(label: str, learners: list[str]) -> int:
-    if label not in learners:
-        hint = did_you_mean(label, learners) or f" They have {quoted(learners)}."
-        raise InputError(f'these results have no learner "{label}".{hint}')
-    return learners.index(label)
 
 
 def _worst_cases(ours: Floats, theirs: Floats, first: str, second: str) -> dict[str, float | str]:

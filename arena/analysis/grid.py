@@ -1,17 +1,16 @@
-"""Who finished what. Every table starts here, so that all count a missing match in the same way."""
+"""Which planned matches finished. Every table starts here, so that all count missing ones alike."""
 
+from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from arena.errors import InputError, did_you_mean
-from arena.wording import listed, plural
-
-if TYPE_CHECKING:
-    from arena.store.facts import Facts
+from arena.store.facts import Facts
+from arena.wording import listed, plural, quoted
 
 Floats: TypeAlias = NDArray[np.float64]
 Flags: TypeAlias = NDArray[np.bool_]
@@ -25,7 +24,7 @@ class MatchGrid:
     Nothing here depends on the order of the rows.
     """
 
-    def __init__(self, matches: pd.DataFrame, facts: "Facts") -> None:
+    def __init__(self, matches: pd.DataFrame, facts: Facts) -> None:
         self.matches = matches
         self.learners = list(facts.learners)
         self.horizons = sorted(facts.horizons)
@@ -53,16 +52,20 @@ class MatchGrid:
         self.cut_short: Counts = (played & ~finished & ~learner_failed)[:, ~absent].sum((2, 3))
         self.unplayed: Counts = (~played)[:, ~absent].sum((2, 3))
 
-    def values(self, column: str, horizon: int | None = None) -> Floats:
-        """A column at one horizon, the largest by default: NaN where a match did not finish."""
+    def horizon(self, horizon: int | None) -> int:
+        """The horizon asked for, or the largest."""
         if horizon is not None and horizon not in self.horizons:
             played = listed(map(str, self.horizons), most=10)
-            raise InputError(f"horizon {horizon} is not in this tournament, which has {played}.")
+            raise InputError(f"these results have no horizon {horizon!r}. They have {played}.")
+        return int(horizon or self.horizons[-1])
+
+    def values(self, column: str, horizon: int | None = None) -> Floats:
+        """A column at one horizon, the largest by default: NaN where a match did not finish."""
+        level = self.horizons.index(self.horizon(horizon))
         numeric = list(self.matches.select_dtypes("number").columns)
         if column not in numeric:
             raise InputError(f'matches has no numeric column "{column}".{did_you_mean(column, numeric)}')
         numbers = self.matches[column].to_numpy(np.float64, na_value=np.nan)
-        level = -1 if horizon is None else self.horizons.index(horizon)
         return np.append(numbers, np.nan)[self.rows[:, :, level]]
 
     def ever(self, column: str) -> Flags:
@@ -73,7 +76,7 @@ class MatchGrid:
 
     @cached_property
     def notes(self) -> list[str]:
-        """What a reader must know about the matches that are missing."""
+        """Sentences on the adversaries that are left out and the matches still to play."""
         notes = [f'"{label}" finished against nobody, and is left out.' for label in self.left_out]
         if unplayed := int(self.unplayed.sum()):
             notes.append(
@@ -83,7 +86,15 @@ class MatchGrid:
         return notes
 
 
-def _rows(matches: pd.DataFrame, facts: "Facts") -> Counts:
+def position(role: str, label: str, known: Sequence[str]) -> int:
+    """Where a learner's or an adversary's label is among the known ones. Raises ``InputError``."""
+    if label not in known:
+        hint = did_you_mean(str(label), known) or f" They have {quoted(known)}."
+        raise InputError(f'these results have no {role} "{label}".{hint}')
+    return known.index(label)
+
+
+def _rows(matches: pd.DataFrame, facts: Facts) -> Counts:
     axes: dict[str, list[str] | list[int]] = {
         "learner": list(facts.learners),
         "adversary": list(facts.adversaries),

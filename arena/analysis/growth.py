@@ -47,9 +47,8 @@ class Growth(NamedTuple):
     second: float
     second_near: float
     second_middle: float
-    #: Whether every repeat has the same expected regret throughout, and the same drawn regret.
+    #: Whether every repeat has the same expected regret throughout.
     same_expected: bool
-    same_drawn: bool
     #: Whether the drawn regret is the expected regret throughout.
     nothing_drawn: bool
     #: Whether every repeat has a finite regret at every length. If not, the rest means nothing.
@@ -129,7 +128,6 @@ def _statistics(
         "second_near": slope(second, lengths.near),
         "second_middle": slope(second, lengths.middle),
         "same_expected": np.all([_same(g.expected, g.expected[:, :1]) for g in regrets.values()], axis=0),
-        "same_drawn": np.all([_same(g.drawn, g.drawn[:, :1]) for g in regrets.values()], axis=0),
         "nothing_drawn": np.all([_same(g.drawn, g.expected) for g in regrets.values()], axis=0),
         "measured": np.all(finite, axis=0),
     }

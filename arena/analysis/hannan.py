@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -23,17 +22,15 @@ from arena.analysis.rule import (
     Verdict,
     judge,
 )
+from arena.store.facts import Facts
 from arena.wording import kinds_faced, listed, plural
-
-if TYPE_CHECKING:
-    from arena.store.facts import Facts
 
 __all__ = ["CURVE_COLUMNS", "hannan"]
 
 _MORE_REPEATS = f"set repeats = {LEAST_REPEATS} or more"
 
 
-def hannan(matches: pd.DataFrame, curves: Iterable[pd.DataFrame], facts: "Facts") -> pd.DataFrame:
+def hannan(matches: pd.DataFrame, curves: Iterable[pd.DataFrame], facts: Facts) -> pd.DataFrame:
     """A weak and a strong verdict for each learner and adversary, with the reason.
 
     ``curves`` is that table, in pieces.
@@ -89,13 +86,13 @@ def hannan(matches: pd.DataFrame, curves: Iterable[pd.DataFrame], facts: "Facts"
     return frame
 
 
-def about_attacks(facts: "Facts") -> list[str]:
+def about_attacks(facts: Facts) -> list[str]:
     note = "The attack's sequences suit one horizon, so they count in the worst case and in no verdict."
     return [note] if facts.attacks else []
 
 
 def _growths(
-    grid: MatchGrid, curves: Iterable[pd.DataFrame], choices: list[Lengths | None], facts: "Facts"
+    grid: MatchGrid, curves: Iterable[pd.DataFrame], choices: list[Lengths | None], facts: Facts
 ) -> Iterator[tuple[int, tuple[Growth, int]]]:
     """For each pair that finished a match of every length: its growth, and the fewest repeats of a length."""
     finished = grid.finished.sum(axis=3).reshape(-1, len(grid.horizons)).tolist()
@@ -143,7 +140,7 @@ def _undecided(reason: str) -> Verdict:
 
 
 def _withhold(verdict: Verdict, failed: int, cut_short: int, unplayed: int) -> Verdict:
-    """A conviction stands on the matches that finished. A pass needs all of them."""
+    """The verdict for a pair with missing matches: "inconsistent" stands, and "consistent" does not."""
     causes = {"failed by the learner": failed, "cut short through no fault of the learner": cut_short}
     causes["not yet played"] = unplayed
     gaps = listed(f"{plural(count, 'match', 'matches')} {cause}" for cause, count in causes.items() if count)
@@ -162,7 +159,7 @@ def _add(horizons: list[int]) -> str:
 
 
 def _remedies(frame: pd.DataFrame, grid: MatchGrid, lacks_horizons: bool, lacks_repeats: bool) -> list[str]:
-    """What the tournament lacks, if that leaves some verdict open."""
+    """Sentences on what to add to the tournament, where that would settle an open verdict."""
     if not frame["strong"].eq(INCONCLUSIVE).any():
         return []
     remedies = []

@@ -1,7 +1,5 @@
 """The leaderboard: learners ranked by their worst mean regret over the adversaries."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
@@ -11,11 +9,9 @@ from arena.analysis.intervals import CONFIDENCE, ROUNDING, Means, interval_of_ma
 from arena.analysis.ranks import ranks
 from arena.analysis.rule import CONSISTENT, INCONCLUSIVE, INCONSISTENT
 from arena.errors import InputError, did_you_mean
+from arena.store.facts import Facts
 from arena.strategy.base import KINDS
 from arena.wording import kinds_faced, listed, quoted
-
-if TYPE_CHECKING:
-    from arena.store.facts import Facts
 
 EXTERNAL = ("expected_regret", "regret")
 _VISIBLE_GAP = 1e-4  # a smaller share of a regret changes no digit that the terminal prints
@@ -24,7 +20,7 @@ _VISIBLE_GAP = 1e-4  # a smaller share of a regret changes no digit that the ter
 def leaderboard(
     matches: pd.DataFrame,
     verdicts: pd.DataFrame,
-    facts: "Facts",
+    facts: Facts,
     *,
     by: str = "expected_regret",
     guarantees: pd.DataFrame | None = None,
@@ -113,7 +109,7 @@ def leaderboard(
     return frame
 
 
-def check_regret(by: str, facts: "Facts") -> None:
+def check_regret(by: str, facts: Facts) -> None:
     choices = [*EXTERNAL, *facts.regrets]
     if by not in choices:
         raise InputError(
@@ -145,7 +141,7 @@ def _worst(means: Floats, grid: MatchGrid) -> Counts:
     return np.asarray(by_label[np.column_stack([attains, np.ones(len(means), bool)]).argmax(axis=1)])
 
 
-def _repeated_if_exact(values: Floats, grid: MatchGrid, facts: "Facts", by: str) -> Floats:
+def _repeated_if_exact(values: Floats, grid: MatchGrid, facts: Facts, by: str) -> Floats:
     """A lone repeat in which chance had no part is given twice, so that it shows no spread."""
     if grid.repeats > 1:
         return values
@@ -169,7 +165,7 @@ def _overall(
 
 
 def _bounds(
-    matches: pd.DataFrame, guarantees: pd.DataFrame | None, facts: "Facts", by: str
+    matches: pd.DataFrame, guarantees: pd.DataFrame | None, facts: Facts, by: str
 ) -> tuple[Floats, list[str]]:
     if guarantees is None or guarantees.empty:
         return np.full(len(facts.learners), np.nan), []
@@ -179,8 +175,8 @@ def _bounds(
     return np.asarray(bounds.reindex(list(facts.learners)), dtype=np.float64), bounds.attrs["notes"]
 
 
-def _game_columns(grid: MatchGrid, regret: Means, facts: "Facts") -> tuple[dict[str, Floats], list[str]]:
-    """The game's own columns. A score and its baselines mean something only on the same data."""
+def _game_columns(grid: MatchGrid, regret: Means, facts: Facts) -> tuple[dict[str, Floats], list[str]]:
+    """The game's own columns, all against one adversary for a learner, so that its baselines compare."""
     if not (names := facts.leaderboard_columns):
         return {}, []
     means = np.array([summarise(grid.values(name)).mean for name in names])

@@ -9,7 +9,7 @@ SPAN = 16
 
 
 class Lengths(NamedTuple):
-    """Lengths of about T/64, T/16 and T/4, and T. Where horizons are few, some coincide."""
+    """Match lengths of about T/64, T/16 and T/4, and T. Where horizons are few, some coincide."""
 
     far: int
     middle: int

@@ -13,7 +13,8 @@ PASS_SLOPE = 0.8
 PASS_SHARE = 0.02
 #: ... and do so over this many rounds at least.
 PASS_HORIZON = 10_000
-#: To convict, the slope must reach this, and its lower limit over the longer span the next.
+#: To be called inconsistent, the slope must reach this,
+#: and its lower limit over the longer span the next.
 LINEAR_SLOPE = 0.9
 LINEAR_SLOPE_LOW = 0.85
 
@@ -21,13 +22,15 @@ _LONGEST_ADVISED = 10**9
 
 
 class Verdict(NamedTuple):
+    """The weak and the strong verdict on one pair, and the reason in words."""
+
     weak: str
     strong: str
     reason: str
 
 
 class RuleInputs(NamedTuple):
-    """The longest horizon, the repeats, and ``(c, e)``: regret below ``c * T**e`` never convicts."""
+    """The longest horizon, the repeats, and ``(c, e)``: regret below ``c * T**e`` is never linear."""
 
     horizon: int
     repeats: int
@@ -69,7 +72,7 @@ def judge(growth: Growth, inputs: RuleInputs, *, strong_known: bool = True) -> V
 
 
 def _doubt(far_high: float, near: float, high: float, inputs: RuleInputs) -> str:
-    """What keeps a peak from passing, and what would settle it. Empty if it passes."""
+    """Why a peak regret is not consistent, and what would settle it. Empty if it is consistent."""
     horizon = inputs.horizon
     if near > PASS_SLOPE:
         pace = f"still grows like T^{_power(near)}"

@@ -1,8 +1,9 @@
-"""What in a user's code can change its play: everything but comments, docstrings and layout."""
+"""Hashes of a user's code that ignore comments, docstrings and layout, which cannot change its play."""
 
 import ast
 import dis
 from bisect import bisect_left
+from collections.abc import Iterator
 from functools import lru_cache
 from types import CodeType, FunctionType
 from typing import Any
@@ -86,25 +87,23 @@ def class_digest(cls: type) -> str:
     return hash_of(repr(_Behaviour(package_of(cls), located=False).describe(cls)))
 
 
-def revisions_used(cls: type) -> dict[str, int]:
-    """The revision of each corrected built-in that a class is, derives from or names, by its class name."""
-    revisions, seen = {}, set()
+def reached(cls: type) -> Iterator[Any]:
+    """The class, and each value that it names through the user's own classes and functions."""
+    seen = {}  # holds the values, so that no id is reused
     waiting: list[Any] = [cls]
     while waiting:
         value = waiting.pop()
         kind = type(value)  # isinstance would run a proxy's own code
         if id(value) in seen:
             continue
-        seen.add(id(value))
+        seen[id(value)] = value
+        yield value
         if kind in (list, tuple, dict):
             waiting += value.values() if kind is dict else value
         elif kind in (staticmethod, classmethod):
             waiting.append(value.__func__)
-        elif not issubclass(kind, type | FunctionType) or package_of(value) == "arena":
+        elif not issubclass(kind, type | FunctionType) or package_of(value) in ("arena", BUILTIN_PACKAGE):
             continue
-        elif package_of(value) == BUILTIN_PACKAGE:
-            if (revision := getattr(value, "revision", 1)) > 1:
-                revisions[value.__name__] = revision
         elif package_of(value) == package_of(cls) or not is_library(value):
             is_function = kind is FunctionType
             waiting += (
@@ -112,4 +111,10 @@ def revisions_used(cls: type) -> dict[str, int]:
                 if is_function
                 else [*value.__bases__, *vars(value).values()]
             )
-    return dict(sorted(revisions.items()))
+
+
+def revisions_used(cls: type) -> dict[str, int]:
+    """The revision of each corrected built-in that a class is, derives from or names, by its class name."""
+    code = (value for value in reached(cls) if issubclass(type(value), type | FunctionType))
+    revisions = ((c.__name__, getattr(c, "revision", 1)) for c in code if package_of(c) == BUILTIN_PACKAGE)
+    return dict(sorted((name, revision) for name, revision in revisions if revision > 1))

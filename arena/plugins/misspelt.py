@@ -11,7 +11,7 @@ _OTHER_WORDS = {"update": ("learn", "learn_one", "observe", "fit"), "__init__": 
 
 
 def misspelt_override(cls: type[Any]) -> str | None:
-    """What the class seems to have meant to override and did not, if anything."""
+    """A sentence on a member whose name is nearly that of an optional override, or None."""
     ours = [base for base in cls.__mro__ if base.__module__.partition(".")[0] in ("arena", "abc", "builtins")]
     members = {name: value for base in cls.__mro__ if base not in ours for name, value in vars(base).items()}
     functions = [getattr(value, "fget", getattr(value, "__func__", value)) for value in members.values()]

@@ -5,11 +5,10 @@ constant or a helper in another file is edited.
 """
 
 import ast
-import contextlib
-import inspect
 import os
 from types import ModuleType
 
+from arena.plugins.behaviour import reached
 from arena.plugins.imports import is_user_module
 
 _ADVICE = (
@@ -49,26 +48,10 @@ def cached_in_module(module: ModuleType) -> str | None:
 
 def cached_in_class(cls: type) -> str | None:
     """A refusal if a class's methods reach a cached function through the user's own code."""
-    waiting = [value for base in cls.__mro__ for value in vars(base).values()]
-    seen = set()
-    while waiting:
-        value = waiting.pop()
-        if id(value) in seen:
-            continue
-        seen.add(id(value))
-        if refusal := _cached_function(value):
+    for value in reached(cls):
+        whole_module = type(value) is ModuleType and is_user_module(value.__name__)
+        if refusal := cached_in_module(value) if whole_module else _cached_function(value):
             return refusal
-        if inspect.isfunction(value) and (
-            value.__module__ == cls.__module__ or is_user_module(value.__module__)
-        ):
-            names = value.__code__.co_names
-            used = [value.__globals__.get(name) for name in names]
-            with contextlib.suppress(ValueError):  # a cell that is not assigned yet
-                used += [cell.cell_contents for cell in value.__closure__ or ()]
-            helpers = [
-                module for module in used if inspect.ismodule(module) and is_user_module(module.__name__)
-            ]
-            waiting += used + [vars(module).get(name) for module in helpers for name in names]
     return None
 
 

@@ -1,4 +1,4 @@
-"""What the figures share. Nothing here touches pyplot or changes matplotlib's settings."""
+"""Layout, lines and labels for the figures. Nothing touches pyplot or matplotlib's settings."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -43,7 +43,7 @@ class NotebookFigure(Figure):
 
 
 def figure(width: float, height: float, title: str, caption: str) -> Figure:
-    """Sizes are in inches, without the title and the caption, which are folded to fit."""
+    """An empty figure. Sizes are in inches, without the title and the caption, which are folded to fit."""
     title, caption = fill(title, int(width * 10.5)), fill(caption, int(width * 14.5))
     lines = title.count("\n") + caption.count("\n") + 2
     made = NotebookFigure(figsize=(width, height + 0.17 * lines), dpi=150)
@@ -126,7 +126,7 @@ def _staggered(axes: Axes, curve: Curve, style: int) -> list[int]:
 
 
 def beside(axes: Axes) -> Transform:
-    """Across in inches from the axes' right edge, and up in shares of their height.
+    """A transform: across in inches from the axes' right edge, and up in shares of their height.
 
     With shares across too, the layout would chase a margin that changes with the axes' width.
     """
@@ -135,7 +135,7 @@ def beside(axes: Axes) -> Transform:
 
 
 def legend(axes: Axes, entries: Iterable[tuple[Artist, str]], *, gap: float = 0) -> None:
-    """Beside the axes, after a further ``gap`` in inches."""
+    """Put a legend beside the axes, after a further ``gap`` in inches."""
     handles, texts = zip(*entries, strict=True)
     place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (gap + 0.05, 1), "borderaxespad": 0}
     place["bbox_transform"] = beside(axes)

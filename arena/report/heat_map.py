@@ -1,4 +1,4 @@
-"""What a heat map shows, whether matplotlib draws it or the page does."""
+"""A heat map's numbers, marks and scale, for both matplotlib and the page."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,7 +27,7 @@ class HeatMap:
 
     @classmethod
     def of(cls, reader: ResultsReader, means: pd.DataFrame, value: str, horizon: int) -> "HeatMap":
-        """``means`` is some rows and columns of the matrix of ``value``."""
+        """The heat map of ``means``, which is some rows and columns of the matrix of ``value``."""
         is_regret, values = reader.is_regret(value), means.to_numpy()
         counts = reader.repeats(value, horizon).loc[means.index, means.columns].to_numpy()
         worst = np.isclose(values, means.max(axis=1).to_numpy()[:, None], rtol=ROUNDING, atol=0)

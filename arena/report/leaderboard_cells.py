@@ -1,4 +1,4 @@
-"""What the terminal, the page and the plots all say about a leaderboard."""
+"""A leaderboard's cells and notes as text, shared by the terminal, the page and the plots."""
 
 from collections.abc import Iterator
 from math import floor, isfinite, log10
@@ -7,12 +7,44 @@ import numpy as np
 import pandas as pd
 
 from arena.analysis.leaderboard import EXTERNAL
-from arena.report.text_values import MISSING, decimals_for, grouped, label, number
+from arena.report.columns import TextColumn, filled, label_column, number_column, verdict_column
+from arena.report.text_values import MISSING, decimals_for, digits_to_tell_apart, grouped, label, number
+from arena.strategy.base import KINDS
 from arena.wording import quoted
 
 GAME_DIGITS = 6  # forecasters' errors often differ only in the fourth
-NO_SPREAD = "no spread"
+_NO_SPREAD = "no spread"
 _LONG_LABEL = 30
+
+
+class BoardColumns:
+    """The leaderboard's first ``most`` rows as text, in groups of columns. An empty column is left out."""
+
+    def __init__(self, board: pd.DataFrame, most: int | None = None) -> None:
+        given, board = _given_once(board), board.iloc[:most]
+        worst, digits = board["worst_case_regret"], digits_to_tell_apart(board["worst_case_regret"])
+        # The mark of a tuned learner goes on its rank, because on a label it could make two look alike.
+        tuned = zip(rank_ranges(board), board["tuned_per_horizon"], strict=True)
+        self.rank = TextColumn("rank", [text + "*" * star for text, star in tuned], order=list(board["rank"]))
+        self.learner = label_column("learner", board["learner"])
+        # A maximum over a roster is called a worst case only if an attack has searched for more.
+        heading = "worst case" if board["attacked"].any() else "worst entered"
+        self.worst_case = filled([number_column(heading, worst, digits), _intervals(board, digits)])
+        severity = board["failures"] + board["incomplete"] / 2 + board["too_low"] / 4
+        self.status = filled([TextColumn("status", statuses(board), "words", list(severity))])
+        own = [name for name in board.attrs["game_columns"] if name not in given]
+        self.scores = filled(number_column(label(name), board[name], GAME_DIGITS) for name in own)
+        ratios = list(board["bound_ratio"])
+        shares = TextColumn(
+            "reached", [MISSING if np.isnan(r) else f"{r:z.1%}" for r in ratios], order=ratios
+        )
+        self.bound = filled([number_column("bound", board["bound"]), shares])
+        adversaries = label_column("worst adversary", board["worst_adversary"].fillna(MISSING))
+        self.worst_adversary = [] if "worst_adversary" in given else filled([adversaries])
+        self.verdicts = [verdict_column(f"{s} Hannan", board[f"{s}_hannan"]) for s in ("weak", "strong")]
+        self.ratio = filled([number_column("ratio", board["minimax_ratio"])])
+        kinds = filled(number_column(k.replace("_", "-"), board[f"worst_{k}"], digits) for k in KINDS)
+        self.by_kind = kinds if len(kinds) > 1 else []
 
 
 def statuses(board: pd.DataFrame) -> list[str]:
@@ -32,38 +64,24 @@ def rank_ranges(board: pd.DataFrame) -> list[str]:
     ]
 
 
-def rank_cells(board: pd.DataFrame) -> list[str]:
-    """The mark of a tuned learner goes on its rank, because on a label it could make two look alike."""
-    return [
-        text + "*" * tuned for text, tuned in zip(rank_ranges(board), board["tuned_per_horizon"], strict=True)
-    ]
-
-
-def worst_heading(board: pd.DataFrame) -> str:
-    """A maximum over a roster is called a worst case only if an attack has searched for more."""
-    return "worst case" if board["attacked"].any() else "worst entered"
-
-
-def bound_shares(board: pd.DataFrame) -> list[str]:
-    return [MISSING if np.isnan(ratio) else f"{ratio:z.1%}" for ratio in board["bound_ratio"]]
-
-
 def worst_case_words(board: pd.DataFrame) -> list[str]:
     """Each worst case for a sentence, with the fewest digits that still tell it from the others."""
     spelt = [[grouped(value, digits) for value in board["worst_case_regret"]] for digits in range(3, 8)]
     return next(words for words in spelt if len(set(words)) >= len(set(spelt[-1])))
 
 
-def intervals(board: pd.DataFrame, digits: int) -> list[str]:
-    """A cell for each learner, beside worst cases of ``digits`` digits. Empty if none has an interval."""
+def _intervals(board: pd.DataFrame, digits: int) -> TextColumn:
+    """A cell for each learner, beside worst cases of ``digits`` digits. None, if no learner has one."""
     if board["ci_low"].isna().all():
-        return []
+        return TextColumn("95% interval", [])
     most = decimals_for(board["worst_case_regret"], digits)
     rows = board[["worst_case_regret", "ci_low", "ci_high", "deterministic"]].to_numpy()
-    return [
-        NO_SPREAD if exact or low == high else _interval(value, low, high, min(digits, 4), most)
+    cells = [
+        _NO_SPREAD if exact or low == high else _interval(value, low, high, min(digits, 4), most)
         for value, low, high, exact in rows
     ]
+    widths = np.where(np.array(cells) == _NO_SPREAD, 0, board["ci_high"] - board["ci_low"])
+    return TextColumn("95% interval", cells, order=list(widths))
 
 
 def _interval(value: float, low: float, high: float, digits: int, most_decimals: int) -> str:
@@ -77,7 +95,7 @@ def _interval(value: float, low: float, high: float, digits: int, most_decimals:
     return f"{low:{style}} to {high:{style}}"
 
 
-def given_once(board: pd.DataFrame) -> dict[str, str]:
+def _given_once(board: pd.DataFrame) -> dict[str, str]:
     """By column, the words for what would be the same in every row: baselines, and a long worst adversary."""
     given = {}
     for name in board.attrs["game_columns"]:
@@ -94,7 +112,7 @@ def given_once(board: pd.DataFrame) -> dict[str, str]:
 def board_notes(board: pd.DataFrame) -> list[str]:
     """The method, what the table gives once, how to read its columns, and the rest of the board's notes."""
     method, *rest = board.attrs["notes"]
-    given = ", ".join(given_once(board).values())
+    given = ", ".join(_given_once(board).values())
     return [method, *([f"For every learner: {given}."] if given else []), *_legend(board), *rest]
 
 

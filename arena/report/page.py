@@ -4,7 +4,6 @@ from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from hashlib import sha256
 from importlib.resources import files
-from typing import TYPE_CHECKING
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -19,12 +18,10 @@ from arena.report.page_tables import HtmlTable, heat_table, leaderboard_table
 from arena.report.reader import ResultsReader
 from arena.report.text_values import plain
 from arena.report.traces import hindsight_wealths, played, read_wealth
+from arena.results import Results
 from arena.store.layout import REPORT
 from arena.store.location import Location
 from arena.wording import listed, plural, quoted
-
-if TYPE_CHECKING:
-    from arena.results import Results
 
 #: What keeps the page to a few MB, however large the tournament.
 MOST_RANKED = 200
@@ -34,14 +31,14 @@ _MOST_MARKETS = 4
 _MOST_WEALTH_ROWS = 2_000_000  # of `rounds`, for one market. Beyond it the checkpoints are drawn.
 
 
-def write_report(results: "Results", audit: pd.DataFrame) -> str:
+def write_report(results: Results, audit: pd.DataFrame) -> str:
     """Write the page into the results, and say where it is. ``audit`` is ``results.audit()``."""
     location = Location(results.location)
     location.write(REPORT, render(results, audit).encode())
     return f"{str(location).rstrip('/')}/{REPORT}"
 
 
-def render(results: "Results", audit: pd.DataFrame) -> str:
+def render(results: Results, audit: pd.DataFrame) -> str:
     reader, manifest = ResultsReader(results), results.manifest
     folder = str(Location(results.location))  # a URI may hold credentials, and this form does not
     board = results.leaderboard()
@@ -80,7 +77,7 @@ def render(results: "Results", audit: pd.DataFrame) -> str:
 
 
 def _inert(value: object) -> object:
-    """Autoescaping stops markup. This spells out control characters too, such as those that reverse text."""
+    """The value with control characters spelt out. Autoescaping stops only markup."""
     if not isinstance(value, str) or isinstance(value, Markup) or value.isprintable():
         return value
     return "\n".join(map(plain, value.expandtabs(4).split("\n")))
@@ -116,14 +113,14 @@ def _links(board: pd.DataFrame, audit: pd.DataFrame) -> dict[str, str]:
 
 
 def _heat_map(reader: ResultsReader, board: pd.DataFrame, links: Mapping[str, str], value: str) -> HtmlTable:
-    """In the order of ``board``. Of too many adversaries, it keeps those that come nearest to being worst."""
+    """A heat map in the order of ``board``. Of too many adversaries, it keeps those nearest to worst."""
     means = reader.results.matrix(value=value)
     title, notes = means.attrs["notes"][0].removesuffix("."), list(reader.grid.notes)
     if not reader.is_regret(value):  # a game's score may be defined against only some adversaries
         means = means.dropna(axis=1, how="all")
     means = means.loc[board["learner"].head(MOST_LEARNERS)]
     nearest = means.rank(axis=1, ascending=False).min().sort_values(kind="stable").head(MOST_ADVERSARIES)
-    heat = HeatMap.of(reader, means, value, reader.horizon(None)).only(means.columns.isin(nearest.index))
+    heat = HeatMap.of(reader, means, value, reader.grid.horizon(None)).only(means.columns.isin(nearest.index))
     shown = heat.means
     notes += heat.notes
     if heat.is_regret:
@@ -158,7 +155,7 @@ def _stronger(
 
 
 def _wealth(reader: ResultsReader, learners: list[str]) -> Iterator[page_charts.Chart]:
-    tables, horizon = reader.results.manifest.tables, reader.horizon(None)
+    tables, horizon = reader.results.manifest.tables, reader.grid.horizon(None)
     if "wealth" not in tables["curves"]:
         return
     fine = "rounds" in tables and horizon * len(learners) <= _MOST_WEALTH_ROWS

@@ -12,9 +12,10 @@ from arena.report.text_values import grouped, label
 
 #: The plotting area, in the SVG's units.
 WIDTH, HEIGHT = 370, 210
-#: The least distance between two points, in a line that is named and in one of the grey crowd.
+#: The least distance between two points, in a line that is named and in a grey one.
 _STEPS = {True: 2, False: 10}
-_DWARFED = 6
+#: The axis is logarithmic if some value is this many times the worst curve's peak.
+_LOG_RATIO = 6
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Line:
     path: str
     band: str = ""
     dots: str = ""
-    #: None for a line of the grey crowd, which has no entry in the legend.
+    #: None for a grey line, which has no entry in the legend.
     colour: str | None = None
     dashes: str = ""
 
@@ -49,7 +50,7 @@ def regret_chart(curves: Sequence[Curve], bound: float) -> Chart:
     values = finite(np.concatenate([*band, *(curve.mean for curve in curves)]))
     # A very negative regret, or a loose bound, would flatten the curve that matters most.
     peak = float(np.abs(finite(worst.mean)).max(initial=0))
-    log = bool(np.abs(values).max(initial=0) > _DWARFED * peak)
+    log = bool(np.abs(values).max(initial=0) > _LOG_RATIO * peak)
     near = within_reach(bound, values, log=log)
     up = Scale.signed(np.append(values, bound) if near else values, log=log, detail=peak / 2)
     words = f"bound at round {horizon:,.0f}"

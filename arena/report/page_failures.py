@@ -1,12 +1,11 @@
-"""Failed matches and broken files for the page: each different fault once, with its traceback."""
+"""Failed matches and broken files for the page: each different error once, with its traceback."""
 
-import shlex
 from dataclasses import dataclass
 
 import pandas as pd
 
 from arena.report.reader import ResultsReader
-from arena.report.text_values import label
+from arena.report.text_values import label, replay_line
 from arena.wording import plural, quoted
 
 MOST_GROUPS = 100
@@ -16,6 +15,8 @@ _LONGEST = 10_000  # characters of an error or a traceback
 
 @dataclass(frozen=True)
 class FailureGroup:
+    """Matches that failed alike, or a broken file, with one example."""
+
     who: str
     where: str
     error: str
@@ -24,30 +25,26 @@ class FailureGroup:
 
 
 def failure_groups(reader: ResultsReader, folder: str) -> tuple[list[FailureGroup], int]:
-    """The faults to show, and the number of failed matches and broken files that they do not cover."""
+    """The groups to show, and the number of failed matches and broken files that they do not cover."""
     broken = reader.facts.broken[:MOST_GROUPS]
     found = [FailureGroup(f"{f.file}: not entered", "", _cut(f.error), _cut(f.traceback)) for f in broken]
 
     matches = reader.matches
     failed = matches.loc[matches["status"] != "ok", ["learner", "adversary", "culprit", "status", "horizon"]]
     blamed = failed["learner"].where(failed["culprit"] == "learner", failed["adversary"])
-    # Messages that differ only in their numbers are one fault.
+    # Messages that differ only in their numbers are one group.
     pattern = matches["error"].str.slice(0, 200).str.replace(r"\d+", "", regex=True)
     failed = failed.assign(who=blamed.where(failed["culprit"].notna()), pattern=pattern[failed.index])
     groups = failed.groupby(["culprit", "who", "status", "pattern"], sort=False, dropna=False)
-    failed = failed.assign(fault=groups.ngroup(), round=matches["error_round"][failed.index])
-    # The example is the quickest to play again. Each author's first fault comes before any second.
-    examples = failed.sort_values(["horizon", "round"], kind="stable").drop_duplicates("fault").sort_index()
+    failed = failed.assign(group=groups.ngroup(), round=matches["error_round"][failed.index])
+    # The example is the quickest to play again. Each author's first group comes before any second.
+    examples = failed.sort_values(["horizon", "round"], kind="stable").drop_duplicates("group").sort_index()
     examples["turn"] = examples.groupby(["culprit", "who"], dropna=False).cumcount()
     examples = examples[examples["turn"] < _MOST_EACH].sort_values("turn", kind="stable").head(MOST_GROUPS)
-    for position, fault in examples.sort_values(["culprit", "who"], kind="stable")["fault"].items():
-        found.append(_group(matches.iloc[int(str(position))], failed[failed["fault"] == fault], folder))
-    unshown = int((~failed["fault"].isin(examples["fault"])).sum())
+    for position, group in examples.sort_values(["culprit", "who"], kind="stable")["group"].items():
+        found.append(_group(matches.iloc[int(str(position))], failed[failed["group"] == group], folder))
+    unshown = int((~failed["group"].isin(examples["group"])).sum())
     return found, unshown + len(reader.facts.broken) - len(broken)
-
-
-def replay_line(folder: str, match_id: str) -> str:
-    return shlex.join(["arena", "replay", folder, match_id])
 
 
 def _group(example: "pd.Series[str]", alike: pd.DataFrame, folder: str) -> FailureGroup:

@@ -8,10 +8,9 @@ import pandas as pd
 
 from arena.report.leaderboard_cells import rank_ranges, statuses, worst_case_words
 from arena.report.page_charts import Chart, average_chart, regret_chart
-from arena.report.page_failures import replay_line
 from arena.report.page_tables import HtmlTable, pairs_table
 from arena.report.reader import Curve, ResultsReader
-from arena.report.text_values import MISSING, label
+from arena.report.text_values import MISSING, label, replay_line
 
 _PAIR = ["learner", "adversary"]
 
@@ -21,7 +20,7 @@ class Section:
     anchor: str
     name: str
     rank: str
-    gist: str
+    summary: str
     #: What went wrong, in a word or two each.
     flags: list[str]
     strategy: str
@@ -37,13 +36,13 @@ def sections(
     folder: str,
     most: int,
 ) -> Iterator[Section]:
-    """For the learners in ``links``, each against ``most`` adversaries at most."""
+    """The sections of the learners in ``links``, each against ``most`` adversaries at most."""
     horizon, total = board.attrs["horizon"], len(reader.facts.adversaries)
     every = _pairs(reader, audit, list(links), horizon)
-    troubled = (every["strong"] == "inconsistent") | every["verdict"].isin(["violated", "error", "undecided"])
+    flagged = (every["strong"] == "inconsistent") | every["verdict"].isin(["violated", "error", "undecided"])
     # If some must go, the worst stays, and then those against which something was found.
     worst = ~every["learner"].duplicated()
-    kept = every.loc[(-2 * worst - troubled).sort_values(kind="stable").index].groupby("learner").head(most)
+    kept = every.loc[(-2 * worst - flagged).sort_values(kind="stable").index].groupby("learner").head(most)
     pairs = kept.sort_index()
     pairs["replay"] = [replay_line(folder, m) if isinstance(m, str) else "" for m in pairs["match_id"]]
     drawn = [(own, other) for own, other in pairs.loc[pairs["mean"].notna(), _PAIR].to_numpy()]

@@ -15,6 +15,8 @@ _MOST_SENTENCES = 5  # in one kind of alert
 
 @dataclass(frozen=True)
 class Alert:
+    """A box at the top of the page about one kind of trouble, such as failed matches."""
+
     heading: str
     sentences: list[str]
     #: The section that says more.
@@ -24,7 +26,7 @@ class Alert:
 
 
 def headline(reader: ResultsReader, board: pd.DataFrame) -> list[str]:
-    """The winner, and then what qualifies that."""
+    """A sentence that names the winner, and then those that qualify it."""
     if not reader.grid.finished.any():
         return ["No match finished, so there is no ranking."]
     first = board[board["rank"] == 1]
@@ -96,7 +98,7 @@ def _failed(rows: pd.DataFrame, side: str, other: str) -> list[str]:
 
 
 def _by_adversaries(pairs: pd.DataFrame) -> list[str]:
-    """A sentence for each set of adversaries, with the learners that fell to just those."""
+    """A sentence for each set of adversaries, with the learners that have just those in ``pairs``."""
     learners: dict[tuple[str, ...], list[str]] = {}
     for learner, met in pairs.groupby("learner", sort=False)["adversary"]:
         learners.setdefault(tuple(met), []).append(str(learner))
@@ -104,7 +106,7 @@ def _by_adversaries(pairs: pd.DataFrame) -> list[str]:
 
 
 def _first_few(sentences: dict[tuple[str, ...], str]) -> list[str]:
-    """Each sentence is keyed by whom it is about. Those of the sentences left out are only named."""
+    """The first few sentences, and then the entrants that the rest are about, which are their keys."""
     rest = [name for names in list(sentences)[_MOST_SENTENCES:] for name in names]
     return [*list(sentences.values())[:_MOST_SENTENCES], *([f"Also {quoted(rest)}."] if rest else [])]
 
@@ -116,7 +118,7 @@ def _runner_up(board: pd.DataFrame) -> Iterator[str]:
 
 
 def _doubts(reader: ResultsReader, board: pd.DataFrame) -> Iterator[str]:
-    """Why the first place may not be deserved."""
+    """Sentences on why the first place is uncertain."""
     rivals = board.loc[(board["rank_low"] == 1) & (board["rank"] > 1), "learner"]
     if len(rivals) and reader.facts.repeats == 1:
         yield "One repeat cannot say whether that gap is chance."

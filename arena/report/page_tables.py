@@ -1,25 +1,22 @@
 """The page's tables as cells, in the terminal's words and number formats."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from arena.report.heat_map import HeatMap
-from arena.report.leaderboard_cells import (
-    GAME_DIGITS,
-    NO_SPREAD,
-    board_notes,
-    bound_shares,
-    given_once,
-    intervals,
-    rank_cells,
-    statuses,
-    worst_heading,
+from arena.report.columns import (
+    TextColumn,
+    filled,
+    formatted_column,
+    hannan_columns,
+    label_column,
+    verdict_column,
 )
-from arena.report.text_values import MISSING, digits_to_tell_apart, label, number, numbers
-from arena.strategy.base import KINDS
+from arena.report.heat_map import HeatMap
+from arena.report.leaderboard_cells import BoardColumns, board_notes
+from arena.report.text_values import MISSING, label, number
 
 _SHADES = 8  # on each side of zero, as in page.css
 _MOST_REPEATED = 4
@@ -53,36 +50,15 @@ class HtmlTable:
 
 
 def leaderboard_table(board: pd.DataFrame, links: Mapping[str, str], most: int) -> HtmlTable:
-    notes, given = board_notes(board), given_once(board)
+    notes = board_notes(board)
     if len(board) > most:
         notes.insert(0, f'These are the first {most:,} of {len(board):,}. "arena leaderboard" gives all.')
-    own, board = [name for name in board.attrs["game_columns"] if name not in given], board.head(most)
-    digits = digits_to_tell_apart(board["worst_case_regret"])
-    ranks = zip(rank_cells(board), board["rank"], strict=True)
-    severity = board["failures"] + board["incomplete"] / 2 + board["too_low"] / 4
-    gaps = zip(statuses(board), severity, strict=True)
-    ranges = zip(intervals(board, digits), board["ci_high"] - board["ci_low"], strict=False)
-    kinds = _filled((kind.replace("_", "-"), _figures(board[f"worst_{kind}"], digits)) for kind in KINDS)
-    scores = [(label(name), _figures(board[name], GAME_DIGITS)) for name in own]
-    columns = [
-        ("learner", _labels(board["learner"], links)),
-        ("rank", [Cell(text, "number", rank) for text, rank in ranks]),
-        (worst_heading(board), _figures(board["worst_case_regret"], digits)),
-        ("95% interval", [_figure(text, 0 if text == NO_SPREAD else width) for text, width in ranges]),
-        ("status", [Cell(text, "bad" if order >= 1 else "", order) for text, order in gaps]),
-        *scores[:1],
-        ("bound", _figures(board["bound"])),
-        ("reached", list(map(_figure, bound_shares(board), board["bound_ratio"]))),
-        (
-            "worst adversary",
-            [] if "worst_adversary" in given else _labels(board["worst_adversary"].fillna(MISSING)),
-        ),
-        *((f"{side} Hannan", _verdicts(board[f"{side}_hannan"])) for side in ("weak", "strong")),
-        *scores[1:],  # or they would push the verdicts off the screen
-        ("ratio", _figures(board["minimax_ratio"])),
-        *((f"worst {kind}", cells) for kind, cells in (kinds if len(kinds) > 1 else ())),
-    ]
-    return HtmlTable([columns[0], *_filled(columns[1:])], notes)
+    shown = BoardColumns(board, most)
+    columns = [shown.learner, shown.rank, *shown.worst_case, *shown.status, *shown.scores[:1], *shown.bound]
+    # The other scores come later, or they would push the verdicts off the screen.
+    columns += [*shown.worst_adversary, *shown.verdicts, *shown.scores[1:], *shown.ratio]
+    columns += [kind._replace(heading=f"worst {kind.heading}") for kind in shown.by_kind]
+    return HtmlTable([_cells(column, links) for column in columns], notes)
 
 
 def heat_table(heat: HeatMap, links: Mapping[str, str], title: str, notes: Sequence[str]) -> HtmlTable:
@@ -91,12 +67,14 @@ def heat_table(heat: HeatMap, links: Mapping[str, str], title: str, notes: Seque
     depths = (np.nan_to_num(heat.scale.shade(values)).clip(-1, 1) * _SHADES).round().astype(int)
 
     def cell(text: str, value: float, depth: int, boxed: bool) -> Cell:
-        return _figure(text, value, f"number {'warm' if depth > 0 else 'cool'}{abs(depth)}{' worst' * boxed}")
+        return Cell(
+            text, f"number {'warm' if depth > 0 else 'cool'}{abs(depth)}{' worst' * boxed}", _order(value)
+        )
 
     arrays = (heat.texts, values, depths, heat.boxed)
     columns = zip(heat.means.columns, *(array.T.tolist() for array in arrays), strict=True)
     cells = [(label(name), list(map(cell, *column))) for name, *column in columns]
-    return HtmlTable([("learner", _labels(heat.means.index, links)), *cells], notes, title=title)
+    return HtmlTable([_cells(label_column("learner", heat.means.index), links), *cells], notes, title=title)
 
 
 def pairs_table(pairs: pd.DataFrame, notes: Sequence[str]) -> HtmlTable:
@@ -119,19 +97,15 @@ def pairs_table(pairs: pd.DataFrame, notes: Sequence[str]) -> HtmlTable:
     if audited and len(claims) == 1:
         said.append(f"The guarantee: {label(claims[0])}")
     columns = [
-        ("mean regret", [_figure(number(value, 3), value) for value in pairs["mean"]]),
-        ("weak", _verdicts(pairs["weak"])),
-        ("strong", _verdicts(pairs["strong"])),
-        ("exponent", _formatted(pairs["exponent"], "z.2f")),
-        ("resolution", _formatted(pairs["resolution"], ".2g")),
-        ("audit", _verdicts(pairs["verdict"]) if audited else []),
-        ("tightness", _formatted(pairs["tightness"], "z.3f")),
-        ("kind", [Cell(kind.replace("_", "-")) for kind in pairs["kind"]]),
-        ("guarantee", _labels(pairs["guarantee"].fillna("")) if audited and len(claims) > 1 else []),
+        TextColumn("mean regret", [number(value, 3) for value in pairs["mean"]], order=list(pairs["mean"])),
+        *hannan_columns(pairs),
+        *([verdict_column("audit", pairs["verdict"])] if audited else []),
+        formatted_column("tightness", pairs["tightness"], "z.3f"),
+        TextColumn("kind", [kind.replace("_", "-") for kind in pairs["kind"]], "words"),
+        label_column("guarantee", pairs["guarantee"].fillna("") if audited and len(claims) > 1 else []),
     ]
-    return HtmlTable(
-        [("adversary", _labels(pairs["adversary"])), *_filled(columns)], [*said, *notes], details
-    )
+    shown = [label_column("adversary", pairs["adversary"]), *filled(columns)]
+    return HtmlTable([_cells(column, {}) for column in shown], [*said, *notes], details)
 
 
 def _usual(reasons: "pd.Series[str]") -> str:
@@ -141,31 +115,21 @@ def _usual(reasons: "pd.Series[str]") -> str:
     return str(counts.index[0]) if fills and "" not in counts else ""
 
 
-def _filled(columns: Iterable[tuple[str, list[Cell]]]) -> list[tuple[str, list[Cell]]]:
-    return [(name, cells) for name, cells in columns if any(cell.text not in ("", MISSING) for cell in cells)]
+def _cells(column: TextColumn, links: Mapping[str, str]) -> tuple[str, list[Cell]]:
+    """The column's heading and cells. ``links`` has the id of each learner's section."""
+    anchors = {label(name): anchor for name, anchor in links.items()}
+
+    def cell(text: str, order: float) -> Cell:
+        if column.holds == "labels":
+            return Cell(text, "label", link=anchors.get(text))
+        if column.holds == "verdicts" and text != MISSING:
+            severity = _SEVERITY.get(text, 2)
+            return Cell(text, ("good", "open", "bad")[severity], severity)
+        # The only words with an order are statuses, which count the failures.
+        return Cell(text, "number" if column.holds == "numbers" else "bad" * (order >= 1), _order(order))
+
+    return column.heading, list(map(cell, column.cells, column.order or [np.nan] * len(column.cells)))
 
 
-def _figure(text: str, value: float, style: str = "number") -> Cell:
-    return Cell(text, style, None if np.isnan(value) else float(np.nan_to_num(value)))
-
-
-def _figures(values: "pd.Series[float]", digits: int = 3) -> list[Cell]:
-    return list(map(_figure, numbers(values, digits), values))
-
-
-def _formatted(values: "pd.Series[float]", style: str) -> list[Cell]:
-    return [
-        _figure(MISSING if np.isnan(v) else format(v, style if abs(v) < 1e5 else ".3g"), v) for v in values
-    ]
-
-
-def _labels(labels: Iterable[str], links: Mapping[str, str] | None = None) -> list[Cell]:
-    return [Cell(label(text), "label", link=(links or {}).get(text)) for text in labels]
-
-
-def _verdicts(words: "pd.Series[str]") -> list[Cell]:
-    def cell(word: str) -> Cell:
-        severity = _SEVERITY.get(word, 2)
-        return Cell(word, ("good", "open", "bad")[severity], severity)
-
-    return [cell(word) if isinstance(word, str) else Cell(MISSING) for word in words]
+def _order(value: float) -> float | None:
+    return None if np.isnan(value) else float(np.nan_to_num(value))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,16 +28,14 @@ from arena.report.figures import (
 from arena.report.reader import Curve, Labels, Pair, ResultsReader
 from arena.report.scales import COLOURS, Scale, spread_out, within_reach
 from arena.report.text_values import grouped
+from arena.results import Results
 from arena.wording import plural
-
-if TYPE_CHECKING:
-    from arena.results import Results
 
 _HOLLOW: dict[str, Any] = {"markerfacecolor": "white", "markersize": 6.5, "markeredgewidth": 1.2, "zorder": 3}
 
 
 def regret(
-    results: "Results",
+    results: Results,
     *,
     learner: Labels = None,
     adversary: Labels = None,
@@ -60,7 +58,7 @@ def regret(
         log: Whether the axes are logarithmic. By default they are if the regrets differ greatly in size.
     """
     reader = ResultsReader(results)
-    horizon = reader.horizon(horizon)
+    horizon = reader.grid.horizon(horizon)
     lines = _lines(reader, learner, adversary, value, horizon)
     bounds = _bounds(reader, lines, value, horizon) if bound else pd.DataFrame()
     final = bounds[horizon].dropna().to_dict() if bounds.size else {}
@@ -98,7 +96,7 @@ def regret(
     return made
 
 
-def average_regret(results: "Results", *, learner: Labels = None, adversary: Labels = None) -> Figure:
+def average_regret(results: Results, *, learner: Labels = None, adversary: Labels = None) -> Figure:
     """Mean expected regret per round on log-log axes, with the exponent that the Hannan check fitted.
 
     The lines are chosen as in ``regret``. A consistent learner's line falls, and a flat one is linear regret.
@@ -110,7 +108,7 @@ def average_regret(results: "Results", *, learner: Labels = None, adversary: Lab
     reader = ResultsReader(results)
     if adversary is None:  # an attack's sequence suits one horizon, and has no exponent
         adversary = [label for label in reader.facts.adversaries if label not in reader.facts.attacks]
-    lines = _lines(reader, learner, adversary, "expected_regret", reader.horizon(None))
+    lines = _lines(reader, learner, adversary, "expected_regret", reader.grid.horizon(None))
     exponents = results.hannan().set_index(["learner", "adversary"])["exponent"].dropna().to_dict()
     averages = sorted(reader.averages(lines.curves), key=lambda curve: -curve.mean[-1])
     floor = reader.facts.round_range * reader.facts.scale
@@ -189,7 +187,7 @@ def _lines(reader: ResultsReader, learner: Labels, adversary: Labels, value: str
 
 
 def _bounds(reader: ResultsReader, lines: _Lines, value: str, horizon: int) -> pd.DataFrame:
-    """Learners by horizons. A shorter match's bound belongs on the plot only if that match is a prefix."""
+    """Declared bounds, learners by horizons. A shorter horizon counts only if its match is a prefix."""
     pairs = list(lines.names)
     prefixes = lines.one_learner and not reader.read_horizon(pairs)
     horizons = [h for h in reader.grid.horizons if h == horizon or (prefixes and h < horizon)]
@@ -225,7 +223,7 @@ def _bounds_beside(axes: Axes, curves: Sequence[Curve], bounds: Mapping[str, flo
 
 
 def _extended(name: str, more: str) -> str:
-    """A legend's entry has two lines at most."""
+    """A legend's entry with more words, on two lines at most."""
     return f"{name}, {more}" if "\n" in name else f"{name}\n{more}"
 
 

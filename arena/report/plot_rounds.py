@@ -1,6 +1,6 @@
 """One repeat, round by round: a learner's weights, and portfolios' wealth."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,16 +27,14 @@ from arena.report.reader import Curve, Labels, ResultsReader
 from arena.report.scales import COLOURS, Scale
 from arena.report.text_values import number
 from arena.report.traces import Weights, hindsight_wealths, played, read_wealth, read_weights, row_labels
-
-if TYPE_CHECKING:
-    from arena.results import Results
+from arena.results import Results
 
 _HATCHES = ("", "///", "...", "\\\\\\", "xx", "--", "oo", "||")
 _NOUNS = {"weights": "expert", "distribution": "action", "point": "coordinate"}
 
 
 def weights(
-    results: "Results",
+    results: Results,
     *,
     learner: str | None = None,
     adversary: str | None = None,
@@ -55,7 +53,7 @@ def weights(
     """
     reader = ResultsReader(results)
     learner, adversary = reader.only("learner", learner), reader.only("adversary", adversary)
-    horizon = reader.horizon(horizon)
+    horizon = reader.grid.horizon(horizon)
     match = played(reader, [learner], adversary, horizon, repeat)
     require(len(match), "learner", horizon)
     found = read_weights(reader, match)
@@ -94,7 +92,7 @@ def weights(
 
 
 def wealth(
-    results: "Results",
+    results: Results,
     *,
     learner: Labels = None,
     adversary: str | None = None,
@@ -118,7 +116,7 @@ def wealth(
             '"neg_log" on the simplex.'
         )
     learners, adversary = reader.chosen("learner", learner), reader.only("adversary", adversary)
-    horizon = reader.horizon(horizon)
+    horizon = reader.grid.horizon(horizon)
     matches = played(reader, learners, adversary, horizon, repeat)
     require(len(matches), "learner", horizon)
     curves = read_wealth(reader, matches, table="rounds" if "rounds" in tables else "curves")

@@ -2,20 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from arena.analysis.grid import Floats, MatchGrid
+from arena.analysis.grid import Floats, MatchGrid, position
 from arena.analysis.intervals import margin, summarise
 from arena.analysis.leaderboard import EXTERNAL, check_regret
 from arena.audit.verdicts import declared_bounds
-from arena.errors import InputError, did_you_mean
-from arena.wording import listed, quoted
-
-if TYPE_CHECKING:
-    from arena.results import Results
+from arena.errors import InputError
+from arena.results import Results
+from arena.wording import quoted
 
 Labels: TypeAlias = str | Iterable[str] | None
 Pair: TypeAlias = tuple[str, str]
@@ -38,22 +36,14 @@ class Curve:
 
 
 class ResultsReader:
-    """It has its own frame of matches, so that editing ``results.matches`` cannot change a picture."""
+    """Reads results for drawing. Its frame of matches is its own, so a user's edits change no picture."""
 
-    def __init__(self, results: "Results") -> None:
-        if not hasattr(results, "_snapshot"):
+    def __init__(self, results: Results) -> None:
+        if not isinstance(results, Results):
             raise InputError(f"a plot takes what arena.load gives, not a {type(results).__name__}.")
         self.results, self.facts = results, results.facts
         self.snapshot, self.matches = results._snapshot, results._matches()
         self.grid = MatchGrid(self.matches, self.facts)
-
-    def horizon(self, horizon: int | None) -> int:
-        """The horizon asked for, or the largest."""
-        horizons = self.grid.horizons
-        if horizon is not None and horizon not in horizons:
-            played = listed(map(str, horizons), most=10)
-            raise InputError(f"these results have no horizon {horizon!r}. They have {played}.")
-        return int(horizon or horizons[-1])
 
     def chosen(self, role: str, labels: Labels) -> list[str]:
         """The learners or adversaries asked for, or all of them."""
@@ -63,14 +53,10 @@ class ResultsReader:
         wanted = list(labels) if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
         if not wanted:
             raise InputError(f"{role} is empty. Name at least one, or leave it out.")
-        for label in wanted:
-            if label not in known:
-                hint = did_you_mean(str(label), known) or f" They have {quoted(known)}."
-                raise InputError(f'these results have no {role} "{label}".{hint}')
-        return list(dict.fromkeys(wanted))
+        return list(dict.fromkeys(known[position(role, label, known)] for label in wanted))
 
     def only(self, role: str, label: str | None) -> str:
-        """The one asked for. It can be left out if the tournament has no other."""
+        """The one learner or adversary asked for. The label may be None if there is only one."""
         first, *others = chosen = self.chosen(role, label)
         if others:
             raise InputError(f"this plot shows one {role}. Give {role}= one of {quoted(chosen)}.")

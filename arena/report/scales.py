@@ -95,7 +95,7 @@ class Scale:
 
 
 def heat_scale(values: ArrayLike, *, from_zero: bool) -> Scale:
-    """Regrets are shaded from zero. Errors and wealths differ too little for that."""
+    """A heat map's scale. Regrets are shaded from zero; errors and wealths differ too little for that."""
     known = finite(values)
     if from_zero or not len(known) or known.min() <= 0 or np.isclose(known.min(), known.max(), atol=0):
         typical = float(np.median(np.abs(known))) if len(known) else 0

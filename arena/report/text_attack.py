@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
-from arena.report.text_layout import TextColumn, command, notes, panels, paragraph
+from arena.report.columns import TextColumn
+from arena.report.text_layout import command, notes, panels, paragraph
 from arena.report.text_values import digits_to_tell_apart, label, number, numbers
 from arena.search import files
 from arena.search.finding import Evidence, Finding, Score

@@ -1,6 +1,5 @@
 """Failed matches and broken files in a terminal: an entry for each author, with a way to see it again."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
@@ -8,7 +7,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from arena.report.text_layout import command, paragraph
-from arena.report.text_values import label
+from arena.report.text_values import label, replay_line
 from arena.store.facts import BrokenFile
 from arena.wording import listed, plural
 
@@ -37,10 +36,6 @@ def failures_text(
         yield from _error(file.error)
 
 
-def replay_command(location: str, match_id: str, *, indent: int) -> Text:
-    return command(shlex.join(["arena", "replay", location, match_id]), indent=indent)
-
-
 def _entry(who: str, rows: pd.DataFrame, other: str, location: str) -> Iterator[RenderableType]:
     """The counts by status, and for each status the failure that is quickest to play again."""
     counts = listed(f"{count:,} {status}" for status, count in rows["status"].value_counts().items())
@@ -51,7 +46,7 @@ def _entry(who: str, rows: pd.DataFrame, other: str, location: str) -> Iterator[
         when = "" if pd.isna(row["error_round"]) else f", in round {int(row['error_round']):,}"
         yield paragraph(f"Against {label(row[other])}{when}:", indent=4, style="dim")
         yield from _error(row["error"] if isinstance(row["error"], str) else row["status"])
-        yield replay_command(location, row["match_id"], indent=4)
+        yield command(replay_line(location, row["match_id"]), indent=4)
 
 
 def _error(message: str) -> Iterator[RenderableType]:

@@ -96,7 +96,7 @@ FORMATS: dict[str, Callable[[pd.DataFrame], str]] = {
 
 
 def _informative(frame: pd.DataFrame) -> pd.DataFrame:
-    """Without the columns that are empty, or "no" throughout. A page is narrower than a file."""
+    """The frame without the columns that are empty, or "no" throughout, so that it fits a page."""
     keep = [cells.any() if is_bool_dtype(cells) else cells.notna().any() for _, cells in frame.items()]
     return frame.loc[:, keep] if len(frame) else frame
 

@@ -1,8 +1,6 @@
 """Tables for a terminal. Nothing is ever cut short: a label folds, and a column moves to the next table."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 from rich import box
 from rich.cells import cell_len
@@ -11,6 +9,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from arena.report.columns import TextColumn
 from arena.report.text_values import plain
 
 WIDTH = 80
@@ -28,24 +27,8 @@ _STYLES = {
 }
 
 
-@dataclass(frozen=True)
-class TextColumn:
-    heading: str
-    cells: Sequence[str]
-    #: Numbers are set to the right, labels fold when long, and verdicts are coloured.
-    holds: Literal["numbers", "words", "labels", "verdicts"] = "numbers"
-
-    def width(self, page: int) -> int:
-        natural = max(map(cell_len, [self.heading, *self.cells]))
-        # Two columns of labels and a rank always fit a page. Folding for a letter or two gains nothing.
-        return page * 3 // 8 if self.holds == "labels" and natural > page * 7 // 16 else natural
-
-    def text(self, row: int) -> Text:
-        return verdict(self.cells[row]) if self.holds == "verdicts" else Text(self.cells[row])
-
-
 def console(*, stderr: bool = False) -> Console:
-    """As wide as the terminal, or 80 columns in a pipe. It takes no text for markup."""
+    """A console as wide as the terminal, or 80 columns in a pipe. It reads no markup in text."""
     made = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
     made.width = max(made.width, _NARROWEST) if made.is_terminal else WIDTH
     return made
@@ -63,8 +46,9 @@ def show(parts: Iterable[RenderableType], to: Console) -> None:
             to.print(line, soft_wrap=True)
 
 
-def verdict(word: str) -> Text:
-    return Text(word, style=_STYLES.get(word, ""))
+def cell_text(column: TextColumn, row: int) -> Text:
+    cell = column.cells[row]
+    return Text(cell, style=_STYLES.get(cell, "") if column.holds == "verdicts" else "")
 
 
 def paragraph(text: str, *, indent: int = 0, style: str = "") -> RenderableType:
@@ -91,7 +75,7 @@ def panels(
     """Each group, whole if it can be, in the first table with room. Every table starts with ``keys``."""
 
     def fits(columns: Sequence[TextColumn]) -> bool:
-        return sum(column.width(page) + _GAP for column in [*keys, *columns]) - _GAP <= page
+        return sum(_width(column, page) + _GAP for column in [*keys, *columns]) - _GAP <= page
 
     tables: list[list[TextColumn]] = []
     for group in groups:
@@ -105,6 +89,12 @@ def panels(
         yield Text()
 
 
+def _width(column: TextColumn, page: int) -> int:
+    natural = max(map(cell_len, [column.heading, *column.cells]))
+    # Two columns of labels and a rank always fit a page. Folding for a letter or two gains nothing.
+    return page * 3 // 8 if column.holds == "labels" and natural > page * 7 // 16 else natural
+
+
 def _table(columns: Sequence[TextColumn], page: int) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, _GAP - 1, 0, 0))
     for column in columns:
@@ -112,9 +102,9 @@ def _table(columns: Sequence[TextColumn], page: int) -> Table:
         table.add_column(
             Text(column.heading),
             justify="right" if right else "left",
-            width=column.width(page),
+            width=_width(column, page),
             overflow="fold",
         )
     for row in range(len(columns[0].cells)):
-        table.add_row(*(column.text(row) for column in columns))
+        table.add_row(*(cell_text(column, row) for column in columns))
     return table

@@ -1,6 +1,7 @@
 """Numbers and users' text, as every table shows them."""
 
 import re
+import shlex
 from collections.abc import Iterable
 from math import isfinite, isnan, log10
 
@@ -15,6 +16,11 @@ def plain(text: str) -> str:
 def label(text: str) -> str:
     """A label, in quotes if it could otherwise pass for another."""
     return text if text.isprintable() and text == " ".join(text.split()) else repr(text)
+
+
+def replay_line(folder: str, match_id: str) -> str:
+    """The shell command that plays a stored match again."""
+    return shlex.join(["arena", "replay", folder, match_id])
 
 
 def number(value: float, digits: int = 4) -> str:

@@ -8,19 +8,13 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import RenderableType
 from rich.text import Text
 
-from arena.report.text_failures import replay_command
-from arena.report.text_layout import TextColumn, console, notes, paragraph
-from arena.report.text_values import MISSING, label
+from arena.report.columns import TextColumn, formatted_column, hannan_columns, label_column, verdict_column
+from arena.report.text_layout import cell_text, command, console, notes, paragraph
+from arena.report.text_values import label, replay_line
 
 
 def hannan_text(verdicts: pd.DataFrame, page: int) -> Iterator[RenderableType]:
-    columns = [
-        TextColumn("adversary", [label(text) for text in verdicts["adversary"]], "labels"),
-        TextColumn("weak", list(verdicts["weak"]), "verdicts"),
-        TextColumn("strong", list(verdicts["strong"]), "verdicts"),
-        TextColumn("exponent", _formatted(verdicts["exponent"], "z.2f")),
-        TextColumn("resolution", _formatted(verdicts["resolution"], ".2g")),
-    ]
+    columns = [label_column("adversary", verdicts["adversary"]), *hannan_columns(verdicts)]
     # The reason for a pass is in its numbers.
     reasons = verdicts["reason"].where(verdicts["strong"] != "consistent", "")
     tuned = verdicts.groupby("learner")["tuned_per_horizon"].transform("any")
@@ -38,13 +32,11 @@ def audit_text(audit: pd.DataFrame, page: int, location: str) -> Iterator[Render
     idle = audit["verdict"].eq("not_applicable").groupby(audit["learner"]).transform("all") & alike
     checked = audit[~idle]
     columns = [
-        TextColumn("adversary", [label(text) for text in checked["adversary"]], "labels"),
-        TextColumn("verdict", list(checked["verdict"]), "verdicts"),
-        TextColumn("tightness", _formatted(checked["tightness"], "z.3f")),
+        label_column("adversary", checked["adversary"]),
+        verdict_column("verdict", checked["verdict"]),
+        formatted_column("tightness", checked["tightness"], "z.3f"),
+        label_column("guarantee", checked["guarantee"].fillna("")),
     ]
-    columns.append(
-        TextColumn("guarantee", [label(name) for name in checked["guarantee"].fillna("")], "labels")
-    )
     details = [_details(row, location) for row in checked.to_dict("records")]
     yield from _sections([label(learner) for learner in checked["learner"]], columns, details, page)
 
@@ -61,11 +53,7 @@ def _details(row: Mapping[Hashable, Any], location: str) -> list[RenderableType]
     if row["verdict"] != "violated":
         return [_reason(sentence) for sentence in said]
     where = f"First in round {row['round']:,}."
-    return [_reason(" ".join([where, *said])), replay_command(location, row["match_id"], indent=4)]
-
-
-def _formatted(values: "pd.Series[float]", style: str) -> list[str]:
-    return [MISSING if pd.isna(v) else format(v, style if abs(v) < 1e5 else ".3g") for v in values]
+    return [_reason(" ".join([where, *said])), command(replay_line(location, row["match_id"]), indent=4)]
 
 
 def _reason(sentence: str) -> RenderableType:
@@ -108,7 +96,7 @@ def _sections(
         if row == 0 or title != titles[row - 1]:
             yield paragraph(title, style="bold")
             yield from lines([Text(column.heading, style="dim") for column in columns])
-        yield from lines([column.text(row) for column in columns])
+        yield from lines([cell_text(column, row) for column in columns])
         yield from details[row]
         if row + 1 == len(titles) or title != titles[row + 1]:
             yield Text()

@@ -18,6 +18,8 @@ _DTYPES = {"int": np.int64, "float": np.float64, "bool": np.bool_, "text": objec
 
 
 class RowBuffer:
+    """An array for each column, with room for ``capacity`` rows."""
+
     def __init__(self, columns: "Columns", actions: int) -> None:
         cells = sum(actions if kind == "vector" else 1 for kind in columns.values())
         self.capacity = max(1, min(GROUP_ROWS, _GROUP_CELLS // cells))

@@ -12,7 +12,7 @@ _ROW_LABELS = "index"
 
 
 def difference(old: Manifest, new: Manifest) -> str | None:
-    """Why the two tournaments' rows cannot share a folder, to follow "holds results"; or None."""
+    """Why two tournaments' rows cannot share a folder, in words that follow "holds results"; or None."""
     if old.facts.game != new.facts.game:
         return f"of the {old.facts.game} game, not of {new.facts.game}"
     game = as_stored(new.game)
@@ -28,7 +28,7 @@ def difference(old: Manifest, new: Manifest) -> str | None:
 
 
 def logging_difference(old: Manifest, new: Manifest) -> str | None:
-    """The same, for what the two log."""
+    """Like ``difference``, but only for the columns that the two tournaments log."""
     if _logged(old) == _logged(new):
         return None
     if old.log != new.log:
@@ -60,7 +60,7 @@ def _logged(manifest: Manifest) -> set[tuple[str, str, str]]:
 
 
 def inherit(old: Manifest, new: Manifest, with_rows: Container[str]) -> Manifest:
-    """``new``, remembering the entrants that left. ``with_rows`` has the hashes of those that have rows."""
+    """``new`` with the former entrants of ``old`` whose hashes are in ``with_rows``, and their columns."""
     learners, adversaries = (
         _former([entry for entry in old.everyone(role) if entry.hash in with_rows], new.roster(role))
         for role in ROLES
@@ -77,7 +77,7 @@ def inherit(old: Manifest, new: Manifest, with_rows: Container[str]) -> Manifest
 
 
 def _former(known: Sequence[StoredEntrant], roster: Sequence[StoredEntrant]) -> list[StoredEntrant]:
-    """Those who keep their rows though not in the roster. In a folder, a label means one entrant."""
+    """The entrants that left the roster and keep their rows, relabelled if another took their label."""
     entered = {entry.hash for entry in roster}
     seen = {entry.hash for entry in known}
     by_label = {entry.label: entry for entry in roster}

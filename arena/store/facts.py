@@ -15,7 +15,7 @@ class BrokenFile:
 
 @dataclass(frozen=True, kw_only=True)
 class Facts:
-    """The tournament as its last run left it. Regrets here are in the learner's units."""
+    """The stored tournament, as its last run defined it. Regrets here are in the learner's units."""
 
     #: The game's name.
     game: str
@@ -27,7 +27,7 @@ class Facts:
     round_range: float = 1.0
     #: Whether what a learner is shown depends on the action that the engine drew for it.
     shows_draw: bool = False
-    #: ``(c, e)``: regret below ``c * T**e * round_range`` never convicts in the Hannan check.
+    #: ``(c, e)``: regret below ``c * T**e * round_range`` is never linear in the Hannan check.
     envelope: tuple[float, float]
     #: By horizon: a regret that some adversary forces on every learner, and the game's exact value.
     lower_bounds: Mapping[int, float | None] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""A results folder, held by one run."""
+"""Opens a results folder for one run, and prunes one."""
 
 import os
 import threading
@@ -19,12 +19,12 @@ from arena.store.superseded import SupersededFolder, remove, superseded_manifest
 if TYPE_CHECKING:
     from arena.tournament.plan import Match, Plan
 
-#: Is given the matches to play and the bytes that overwriting will free, and may refuse.
+#: A check, given the matches to play and the bytes that overwriting will free. It raises to stop the run.
 Admit: TypeAlias = Callable[[Sequence["Match"], int], None]
 
 
 class Folder:
-    """Made by ``open_folder``.
+    """A locked results folder that a run commits parts to. ``open_folder`` makes it.
 
     Attributes:
         plan: The plan, with the ids that the folder has for its game and entrants.

@@ -1,4 +1,4 @@
-"""What a folder holds, learnt from ``matches`` and from the other tables' footers."""
+"""Lists the matches in a folder, from ``matches`` and the other tables' footers."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -16,6 +16,8 @@ _READ = ("learner_hash", "adversary_hash", "status", "error", GUARANTEE_ROWS)
 
 
 class StoredMatch(NamedTuple):
+    """What resuming needs of a row of ``matches``."""
+
     match_id: str
     learner_hash: str
     adversary_hash: str
@@ -36,6 +38,8 @@ class StoredFile:
 
 @dataclass(frozen=True)
 class StoredPart:
+    """A batch of matches in the tables, with its files."""
+
     number: int
     files: Sequence[StoredFile]
     #: The committed matches whose rows are all there.

@@ -23,7 +23,7 @@ _SIGNATURE = "regret-arena"  # other programs write a manifest.json too
 
 @dataclass(frozen=True, kw_only=True)
 class StoredEntrant:
-    """An entrant."""
+    """A learner or an adversary, as the manifest records it."""
 
     label: str
     name: str
@@ -47,6 +47,8 @@ class StoredEntrant:
 
 @dataclass(frozen=True, kw_only=True)
 class Manifest:
+    """The contents of ``manifest.json``: the resolved tournament, its entrants and its tables' columns."""
+
     name: str
     #: All of the rules that decides a match.
     game: Mapping[str, Any]

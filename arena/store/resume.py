@@ -26,7 +26,9 @@ _RETRIED = ("timeout", "forfeit")
 
 
 class Resumption:
-    """Making one only reads, so a refusal changes nothing. ``stored`` is None for a folder that starts empty.
+    """The changes that a folder needs to hold a plan. Making one only reads, so a refusal changes nothing.
+
+    ``stored`` is None for a folder that starts empty.
 
     Attributes:
         plan: The plan, with the ids that the folder has for its game and entrants.
@@ -49,24 +51,26 @@ class Resumption:
         self._old, self._new = old, inherit(old, new, {side for pair in sides for side in pair})
         self.staging = Staging(location, self._new.tables)
         self._rewriter = Rewriter(self.staging, self._new, old)
-        self._archives = self._related_archives() if stored else []
+        self._superseded = self._related_superseded() if stored else []
 
         self._planned = {match.match_id: match for match in self.plan.matches()}
-        self._standing: set[str] = set()
+        self._done: set[str] = set()
         self.kept = {part.number: self._still_valid(part.matches, old) for part in self._parts}
         self._returning: list[tuple[Location, StoredPart, list[StoredMatch]]] = []
-        for archive in self._archives:
-            for part in archive.parts:
+        for folder in self._superseded:
+            for part in folder.parts:
                 wanted = [match for match in part.matches if match.match_id in self._planned]
-                self._returning.append((archive.location, part, self._still_valid(wanted, archive.manifest)))
-        archived = {match_id for archive in self._archives for match_id in archive.match_ids}
+                self._returning.append((folder.location, part, self._still_valid(wanted, folder.manifest)))
+        superseded_ids = {match_id for folder in self._superseded for match_id in folder.match_ids}
         self._leaving = {
-            part.number: [m for m in part.matches if not self._rewriter.knows(m) and _is_new(m, archived)]
+            part.number: [
+                m for m in part.matches if not self._rewriter.knows(m) and _is_new(m, superseded_ids)
+            ]
             for part in self._parts
         }
-        self.missing = [match for match_id, match in self._planned.items() if match_id not in self._standing]
+        self.missing = [match for match_id, match in self._planned.items() if match_id not in self._done]
 
-    def _related_archives(self) -> list[SupersededFolder]:
+    def _related_superseded(self) -> list[SupersededFolder]:
         """The folders of superseded rows that may hold matches of the old tournament or the new."""
 
         def shares(manifest: Manifest, role: str) -> bool:
@@ -80,7 +84,7 @@ class Resumption:
         ]
 
     def _still_valid(self, matches: Sequence[StoredMatch], then: Manifest) -> list[StoredMatch]:
-        """Those of unedited entrants that are not to be tried again, and that no other part has supplied."""
+        """The matches of unedited entrants that need no second try, and that no other part has supplied."""
         other_conditions = (then.compile, then.memory) != (self._new.compile, self._new.memory)
 
         def is_retried(match: StoredMatch) -> bool:
@@ -90,16 +94,16 @@ class Resumption:
             return bool(unlucky or failed) and match.match_id in self._planned
 
         return [
-            m for m in matches if self._rewriter.knows(m) and not is_retried(m) and _is_new(m, self._standing)
+            m for m in matches if self._rewriter.knows(m) and not is_retried(m) and _is_new(m, self._done)
         ]
 
     def carry_out(self, commit: Callable[[Part], None]) -> list[str]:
-        """Bring the files into line with the plan. Returns what the user should be told, a sentence each."""
+        """Bring the files into line with the plan. Returns notes for the user, a sentence each."""
         location, notes = self._location, list(self._edits())
         if moved := sum(map(len, self._leaving.values())):
-            folder = supersede(location, self._old, self._parts, self._leaving)
+            target = supersede(location, self._old, self._parts, self._leaving)
             notes.append(
-                f"Superseded matches moved to {folder}: {moved:,}. They come back if the earlier code or "
+                f"Superseded matches moved to {target}: {moved:,}. They come back if the earlier code or "
                 f"data does, and `{shlex.join(['arena', 'prune', str(location)])}` deletes them."
             )
         self._rewriter.rewrite(self._parts, self.kept)
@@ -108,8 +112,8 @@ class Resumption:
         )
         for source, part, matches in self._returning:
             commit(self._rewriter.copy(source, part, matches))
-        for archive in self._archives:
-            archive.release(self._standing)
+        for folder in self._superseded:
+            folder.release(self._done)
         return [*notes, *self._contents()]
 
     def _edits(self) -> Iterator[str]:

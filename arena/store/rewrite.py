@@ -27,6 +27,8 @@ Group = tuple[Sequence[Span], Mapping[str, pa.Array]]
 
 
 class Rewriter:
+    """Writes stored rows again under a manifest's labels and schema. ``previous`` is the one before it."""
+
     def __init__(self, staging: Staging, manifest: Manifest, previous: Manifest | None) -> None:
         self._staging = staging
         self._location = staging.location
@@ -41,7 +43,7 @@ class Rewriter:
         }
 
     def knows(self, match: StoredMatch) -> bool:
-        """False if one side has been edited since."""
+        """Whether the manifest has both sides of the match, which it does not once one is edited."""
         return match.learner_hash in self._entries and match.adversary_hash in self._entries
 
     def rewrite(self, parts: Sequence[StoredPart], kept: Mapping[int, Sequence[StoredMatch]]) -> None:

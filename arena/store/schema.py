@@ -44,7 +44,7 @@ def array(values: Sequence[Any], kind: "ColumnType") -> pa.Array:
 
 
 def is_entrant_column(name: str) -> bool:
-    """Whether a column of ``matches`` says who played, and so follows from the manifest."""
+    """Whether a column of ``matches`` holds an entrant's hash or parameter, which the manifest gives."""
     return name.startswith(("learner_param_", "adversary_param_")) or name in (
         "learner_hash",
         "adversary_hash",
@@ -64,7 +64,7 @@ def entrant_columns(role: str, params: Iterable[Mapping[str, Any]]) -> "Columns"
 def entrant_arrays(
     role: str, entrants: Sequence[tuple[str, Mapping[str, Any]]], columns: "Columns"
 ) -> dict[str, pa.Array]:
-    """Those columns, with one row for each ``(hash, parameters)``."""
+    """The values of ``entrant_columns``, with one row for each ``(hash, parameters)``."""
     arrays = {f"{role}_hash": array([entrant_hash for entrant_hash, _ in entrants], "text")}
     for column, kind in columns.items():
         if (name := column.removeprefix(f"{role}_param_")) != column:

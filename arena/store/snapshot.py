@@ -56,7 +56,7 @@ class Snapshot:
     def stream(
         self, table: str, positions: Integers, columns: Sequence[str]
     ) -> Iterator[tuple[Integers, Integers, pa.Table]]:
-        """The same a row group at a time, as stored: its matches' positions, their counts, and the rows."""
+        """Like ``read``, a row group at a time: its matches' positions, their counts, and the rows."""
         schema = self._schema(table, columns)
         seen = np.zeros(len(self._ids), np.int64)
         with self.location.errors("read"):
@@ -91,14 +91,14 @@ class Snapshot:
 
 
 def _conformed(rows: pa.Table, schema: pa.Schema, count: int) -> pa.Table:
-    """With nulls for the columns that a file lacks, as it may while a run is adding one."""
+    """The rows, with nulls for the columns that a file lacks, as it may while a run is adding one."""
     names = set(rows.column_names)
     arrays = [rows[f.name] if f.name in names else pa.nulls(count, f.type) for f in schema]
     return pa.table(arrays, schema=schema)
 
 
 def _current_matches(location: Location, manifest: Manifest) -> tuple[pa.Table, Integers]:
-    """The table, and the number of each row's part.
+    """The table ``matches`` of the current tournament, and the number of each row's part.
 
     Rows are chosen by their entrants' hashes, and labelled from the manifest, so they are right
     even if a run was killed while it was relabelling or replacing them.

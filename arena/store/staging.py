@@ -1,4 +1,4 @@
-"""Where a part's files wait, unseen by readers, until the driver commits them."""
+"""The staging area, which keeps a part's files from readers until the driver commits them."""
 
 import os
 from collections import Counter

@@ -22,13 +22,13 @@ def comparable(manifest: Manifest, plan: "Plan") -> Manifest:
 
 
 def is_same_game(manifest: Manifest, plan: "Plan") -> bool:
-    """Whether the two have the same rules and seed."""
+    """Whether a manifest and a plan have the same rules and seed."""
     game = as_stored(plan.rules.defaults() | plan.rules.identity())
     return (comparable(manifest, plan).game, manifest.seed) == (game, plan.seed)
 
 
 def with_stored_ids(plan: "Plan", location: Location) -> "Plan":
-    """The plan, with the folder's ids for all that behaves as it did when its rows were stored."""
+    """The plan, with the folder's ids for its game and for each entrant whose behaviour is unchanged."""
     if (current := read_manifest(location)) is None:
         return plan
     manifests = [comparable(m, plan) for m in (current, *superseded_manifests(location).values())]

@@ -36,7 +36,7 @@ class SupersededFolder:
         return {match.match_id for part in self.parts for match in part.matches}
 
     def release(self, match_ids: Container[str]) -> None:
-        """Remove its copy of these matches, which the tables hold, and itself if that is all that it has."""
+        """Delete its rows of these matches, which the tables hold again, and the folder if none is left."""
         kept = {p.number: [m for m in p.matches if m.match_id not in match_ids] for p in self.parts}
         if any(part.damaged for part in self.parts):
             return  # what is left of a damaged match is not ours to delete
@@ -56,7 +56,7 @@ def supersede(
     parts: Sequence[StoredPart],
     leaving: Mapping[int, Sequence[StoredMatch]],
 ) -> Location:
-    """Copy the ``leaving`` matches of each part, by its number, to a new folder. Returns that."""
+    """Copy the ``leaving`` matches of each part to a new folder. Returns the folder."""
     folder = location.inner(f"{layout.SUPERSEDED}/{1 + max(_numbers(location), default=0)}")
     manifest = _only_with(old, [match for matches in leaving.values() for match in matches])
     staging = Staging(folder, manifest.tables)

@@ -113,7 +113,10 @@ class _Stream:
 
 
 class PartWriter:
-    """Call ``begin``, ``add_rounds`` and ``end`` for each match, and then ``finish`` or ``abandon``."""
+    """Writes one part.
+
+    Call ``begin``, ``add_rounds`` and ``end`` for each match, and then ``finish`` or ``abandon``.
+    """
 
     def __init__(self, plan: "Plan", staging: Staging, name: str) -> None:
         self._plan, self._staging, self._name = plan, staging, name

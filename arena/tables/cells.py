@@ -74,13 +74,13 @@ class Cells:
             pointed = np.flatnonzero(np.abs(cells.by_point) < np.abs(cells.by_comma))  # as 1.234 is
             # Semicolons are what spreadsheets write where 1.234 is a whole number.
             doubtful = np.union1d(twofold, pointed) if separator == ";" else twofold
-            if mark is None and len(doubtful) and column.fault is None:
+            if mark is None and len(doubtful) and column.bad_cell is None:
                 row = int(doubtful[0])
-                fault = (
+                cause = (
                     f"{quote(cells.text[row].strip())} has either a decimal mark or a thousands mark. "
                     'Say which is the decimal mark: decimal = "," or decimal = ".".'
                 )
-                column = replace(column, fault=(row, fault), text=cells._labels())
+                column = replace(column, bad_cell=(row, cause), text=cells._labels())
             elif mark is None and len(pointed) and separator != "," and not notes:
                 example = quote(cells.text[pointed[0]].strip())
                 notes.append(f'the point in {example} was read as a decimal mark; if not, set decimal = ",".')
@@ -100,18 +100,18 @@ class Cells:
         row = int(wrong[0])
         cell = quote(self.text[row].strip())
         if self.kind[row] == NUMBER:
-            fault = f'{cell} is not a number where the decimal mark is "{mark}". Correct it, or set decimal.'
+            cause = f'{cell} is not a number where the decimal mark is "{mark}". Correct it, or set decimal.'
         elif self.kind[row] == WORD and re.fullmatch(r"\S*\d( +\S*\d)+", self.text[row].strip()):
-            fault = f'{cell} is not a number. If spaces part the columns, set separator = " ".'
+            cause = f'{cell} is not a number. If spaces part the columns, set separator = " ".'
         elif (self.kind == NUMBER).any():
-            fault = f"{cell} is not a number. Correct the cell."
+            cause = f"{cell} is not a number. Correct the cell."
         else:
-            fault = f"{cell} is not a number. Correct the column, or list the data in columns = [...]."
+            cause = f"{cell} is not a number. Correct the column, or list the data in columns = [...]."
         dates = np.flatnonzero(self.kind == DATE)
         dated = 2 * len(dates) > filled.sum()
         back = _first_step_back(self.text[dates]) if dated else None
         unsorted = None if back is None else int(dates[back])
-        return Column(name, numbers, self._labels(), (row, fault), dated=dated, unsorted=unsorted)
+        return Column(name, numbers, self._labels(), (row, cause), dated=dated, unsorted=unsorted)
 
     def _labels(self) -> list[str]:
         return [cell.strip() for cell in self.text]

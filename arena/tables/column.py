@@ -28,7 +28,7 @@ class Column:
     #: None for a column of numbers that say all there is to say.
     text: Sequence[str] | None = None
     #: The first row whose cell is neither blank nor a number, and what is wrong with it.
-    fault: tuple[int, str] | None = None
+    bad_cell: tuple[int, str] | None = None
     #: False if the column had no name, and goes by its position.
     named: bool = True
     #: Whether it is known to be an index, as a DataFrame's is.
@@ -47,11 +47,11 @@ class Column:
         """Whether the column holds data or labels its rows, going by its name and its cells."""
         if self.dated or self.is_index:
             return "label"
-        if self.fault is None and np.isnan(self.numbers).all():
+        if self.bad_cell is None and np.isnan(self.numbers).all():
             return "remarks"
         surely = is_label_name(self.name)
         perhaps = surely or any(len(word) > 2 and word in _LABEL_WORDS for word in _words(self.name))
-        if self.fault is not None:
+        if self.bad_cell is not None:
             cells = set(self.labels())
             if not np.isnan(self.numbers).all() or (not surely and all(map(_UNREAD.fullmatch, cells - {""}))):
                 return "data"

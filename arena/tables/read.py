@@ -1,4 +1,4 @@
-"""The one way in for users' tables. pandas is imported only when one is read."""
+"""Reads a user's table in any format. pandas is imported only when one is read."""
 
 from os import PathLike
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A file's cells as they lie, before anything is known about titles, headers or totals."""
+"""A file's grid of cells, before anything is known about titles, headers or totals."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -12,6 +12,8 @@ from arena.tables.column import quote
 
 @dataclass(frozen=True)
 class Sheet:
+    """Rows of a file's cells, each with its line number."""
+
     name: str
     cells: Cells
     #: Each row's line in the file, counted from 1.

@@ -14,7 +14,7 @@ from arena.tables.column import Column, fold, quote, show, step_back
 
 @dataclass(frozen=True)
 class Selection:
-    """The columns of a table that hold data, and what ``Description`` wants to know about the rest.
+    """The columns of a table that hold data, with its row labels and the notes on reading it.
 
     Attributes:
         names: The data columns, spelt as in the table.
@@ -55,7 +55,7 @@ class Table:
         content = hashlib.sha256()
         for column in columns:
             self._by_name.setdefault(fold(column.name), []).append(column)
-            content.update(json.dumps([column.name, column.labels() if column.fault else None]).encode())
+            content.update(json.dumps([column.name, column.labels() if column.bad_cell else None]).encode())
             content.update(np.where(np.isnan(column.numbers), np.nan, column.numbers).astype("<f8").data)
         self.digest = content.hexdigest()
 
@@ -125,9 +125,9 @@ class Table:
             blanks: Give NaN for a blank cell, where it would be refused.
         """
         found = [self._find(name) for name in columns]
-        if faults := [(*column.fault, column.name) for column in found if column.fault]:
-            row, fault, name = min(faults, key=lambda item: item[0])
-            raise InputError(f"{self.where(row, name)}: {fault}")
+        if bad_cells := [(*column.bad_cell, column.name) for column in found if column.bad_cell]:
+            row, cause, name = min(bad_cells, key=lambda item: item[0])
+            raise InputError(f"{self.where(row, name)}: {cause}")
         values = np.column_stack([column.numbers for column in found])
         low, high = (-np.inf, np.inf) if range is None else range
         wrong = np.isinf(values) | (values < low) | (values > high)

@@ -27,6 +27,8 @@ _CONTAINERS = (list, tuple, dict, np.ndarray)
 
 @dataclass(frozen=True)
 class Parameters:
+    """An entrant's parameters, with defaults filled in and tables read."""
+
     #: What the constructor is called with.
     values: dict[str, Any]
     #: Those that are not tables, as JSON. A default that JSON cannot hold is left out: the source has it.
@@ -114,14 +116,15 @@ def _converted(name: str, value: Any, annotation: Any, default: Any = None) -> t
         return plain if is_choice else value, plain
 
 
-def _travels(value: Any) -> bool:
+def _unpickles_anywhere(value: Any) -> bool:
     """Whether a worker can unpickle it before it has the plugin, which may define an Enum or a dataclass."""
     if type(value) in (list, tuple, dict):
-        return all(map(_travels, value.items() if type(value) is dict else value))
+        return all(map(_unpickles_anywhere, value.items() if type(value) is dict else value))
     return type(value).__module__.partition(".")[0] in ("builtins", "numpy", "pathlib")
 
 
 def _rebuilt(name: str, plain: Any, cls: type) -> Any:
+    """A value of the plugin's own type, made from its JSON in the process that has the plugin."""
     annotations = {parameter.name: _annotation(cls, parameter) for parameter in own_parameters(cls)}
     return _converted(name, plain, annotations.get(name, Any))[0]
 
@@ -142,7 +145,7 @@ def required(cls: type) -> list[str]:
 def resolve_parameters(
     cls: type, given: Mapping[str, Any], folder: Path, game_keys: Mapping[str, Any]
 ) -> Parameters:
-    """``game_keys`` are the entry's keys that the game takes. They are offered for a misspelling."""
+    """Check ``given`` against the constructor. ``game_keys`` are only offered for a misspelt key."""
     declared = {parameter.name: parameter for parameter in own_parameters(cls)}
     annotations = {name: _annotation(cls, parameter) for name, parameter in declared.items()}
     table_names = [name for name, annotation in annotations.items() if Table in _choices(annotation)]
@@ -171,7 +174,7 @@ def resolve_parameters(
             annotation = Any if name in table_names else annotations.get(name, Any)
             default = declared[name].default if name in declared else None
             value, plain = _converted(name, given[name], annotation, default)
-            found.values[name] = value if _travels(value) else partial(_rebuilt, name, plain)
+            found.values[name] = value if _unpickles_anywhere(value) else partial(_rebuilt, name, plain)
             found.given[name] = found.plain[name] = plain
         else:
             # The author's own default stands, whatever its annotation says; but 1 may stand for 1.0.
@@ -180,6 +183,6 @@ def resolve_parameters(
                 value, found.plain[name] = _converted(name, default, annotations[name])
             if isinstance(default, bool | int | float | str | None):
                 found.plain.setdefault(name, default)
-            if name in found.plain and _travels(default):
+            if name in found.plain and _unpickles_anywhere(default):
                 found.values[name] = value if {type(value), type(default)} <= {int, float} else default
     return found

@@ -10,8 +10,6 @@ from arena.plugins.catalogue import GROUP
 from arena.plugins.plugin import BUILTIN
 from arena.tournament.settings import Tournament
 
-DEFAULT_PRESET = "experts"
-
 
 def presets() -> dict[str, Path]:
     found: dict[str, Path] = {}

@@ -95,7 +95,7 @@ def test_deterministic_pairs_need_no_interval_and_rounding_is_no_win():
     [
         (lambda data: compared(data, "anne", "bob"), 'Did you mean "ann"'),
         (lambda data: compared(data, "bob", "bob"), "two different"),
-        (lambda data: compared(data, horizon=5), "has 4 and 8"),
+        (lambda data: compared(data, horizon=5), "have 4 and 8"),
         (lambda data: matrix(data.matches, data.facts, value="regrett"), 'Did you mean "regret"'),
     ],
 )
