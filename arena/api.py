@@ -58,6 +58,13 @@ def play(
         regrets: Stronger regrets to add as columns.
         plugins: Files and folders in which to look for names.
         compile: False to run even ``compiled`` strategies as plain Python.
+
+    Example:
+        >>> game = {"name": "experts", "actions": 2}
+        >>> rounds = arena.play("follow_the_leader", "punish_likeliest", game=game, horizon=100)
+        >>> rounds[["t", "expected_regret"]].tail(1)
+              t  expected_regret
+        99  100             50.0
     """
     from arena.execution.single import play_frame
     from arena.tournament.resolve import resolve
@@ -102,6 +109,12 @@ def run(
         compile: False to run even ``compiled`` strategies as plain Python.
         overwrite: Whether to remove the results that ``out`` holds first.
         progress: Whether to show progress on standard error.
+
+    Example:
+        >>> keys = {"learners": ["follow_the_leader", "hedge"], "adversaries": "alternating", "horizons": 100}
+        >>> results = arena.run({"game": "experts", **keys}, "cup", workers=0, progress=False)
+        >>> results.leaderboard()["learner"].tolist()
+        ['hedge', 'follow_the_leader']
     """
     from arena.execution.bar import Bar
     from arena.execution.contain import each

@@ -134,6 +134,13 @@ def attack(
         compile: False to run even ``compiled`` strategies as plain Python.
         overwrite: Whether to replace files in ``out`` that are not from the same attack.
         progress: Whether to show progress on standard error.
+
+    Example:
+        >>> found = arena.attack("hedge", horizon=4, evaluations=50, workers=0, progress=False)
+        >>> found.minimax <= found.regret <= found.bound
+        True
+        >>> found.losses.shape
+        (4, 2)
     """
     refuse_during_import()
     budget = Budget(evaluations, DEFAULT_SECONDS if seconds is None and evaluations is None else seconds)

@@ -25,6 +25,15 @@ class Results:
 
     Args:
         location: A directory, or an ``s3://`` URI.
+
+    Example:
+        >>> keys = {"learners": "hedge", "adversaries": "coin_flips", "horizons": 100, "repeats": 3}
+        >>> _ = arena.run({"game": "experts", **keys}, "cup", workers=0, progress=False)
+        >>> results = arena.load("cup")
+        >>> len(results.matches), len(results.rounds(repeat=0))
+        (3, 100)
+        >>> results.audit()["verdict"].tolist()
+        ['holds']
     """
 
     def __init__(self, location: "str | os.PathLike[str]") -> None:

@@ -56,6 +56,11 @@ def regret(
         value: ``expected_regret``, ``regret``, or a stronger regret that the tournament logged.
         bound: Whether to mark the learners' declared bounds.
         log: Whether the axes are logarithmic. By default they are if the regrets differ greatly in size.
+
+    Example:
+        >>> keys = {"learners": ["follow_the_leader", "hedge"], "adversaries": "alternating", "horizons": 100}
+        >>> results = arena.run({"game": "experts", **keys}, "cup", workers=0, progress=False)
+        >>> arena.plots.regret(results).savefig("regret.png")
     """
     reader = ResultsReader(results)
     horizon = reader.grid.horizon(horizon)

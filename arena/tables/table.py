@@ -38,6 +38,19 @@ class Table:
     Attributes:
         name: The file's name, or "DataFrame".
         digest: A hash of the content.
+
+    Example:
+        >>> import pandas as pd
+        >>> class Backwards(arena.Oblivious):
+        ...     def __init__(self, game, rng, path: arena.Table):
+        ...         self.rows = path.numbers(path.select().names, range=(0, 1))[::-1]
+        ...
+        ...     def losses(self, rounds):
+        ...         return self.rows[rounds - 1]
+        >>> entry = {"name": Backwards, "path": pd.DataFrame({"a": [1, 0], "b": [1, 0.5]})}
+        >>> rounds = arena.play("uniform", entry, game={"name": "experts", "actions": 2}, horizon=2)
+        >>> rounds["expected_loss"].tolist()
+        [0.25, 1.0]
     """
 
     def __init__(

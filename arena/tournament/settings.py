@@ -88,6 +88,11 @@ class Entrant(Entry):
     """A strategy, by name or class, with its parameters: ``Entrant("hedge", eta=0.1)``.
 
     It takes the keys of an entry in a tournament file: ``label``, ``grid``, ``params`` and any parameter.
+
+    Example:
+        >>> arena.Entrant("hedge", eta=0.1).params
+        {'eta': 0.1}
+        >>> sweep = arena.Entrant("hedge", grid={"eta": [0.01, 0.1]})  # two learners
     """
 
     def __init__(self, name: str | type, **keys: Any) -> None:
@@ -107,7 +112,15 @@ Entries = Annotated[Annotated[list[Entry], Field(min_length=1)] | None, Listed]
 
 
 class Tournament(_Settings):
-    """A round robin. Its arguments are the keys of a tournament file, and only ``game`` is required."""
+    """A round robin. Its arguments are the keys of a tournament file, and only ``game`` is required.
+
+    Example:
+        >>> arena.Tournament(game="bandit", learners=["exp3", "ucb1"], horizons=1e4).horizons
+        [10000]
+        >>> arena.Tournament(game="bandit", horizon=100)
+        Traceback (most recent call last):
+        arena.errors.InputError: the tournament: there is no key "horizon". Did you mean "horizons"?
+    """
 
     game: dict[str, Any]
     name: Text = "tournament"
