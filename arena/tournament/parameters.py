@@ -101,6 +101,8 @@ def _converted(name: str, value: Any, annotation: Any, default: Any = None) -> t
             return tuple(plain), plain
         if type(value) in _CONTAINERS:
             return value, plain
+    # The JSON seeds the entrant's streams, so 1 and 1.0 must give the same. pydantic alone will not do:
+    # its strict mode refuses 1e5 for an int, its lax mode takes "1" and true, and neither knows an array.
     if type(plain) is int and float in _choices(annotation) and int not in _choices(annotation):
         plain = float(plain)
     elif type(plain) is float and plain.is_integer() and int in _choices(annotation):

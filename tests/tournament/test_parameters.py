@@ -117,3 +117,15 @@ def test_a_value_of_the_plugins_own_type_reaches_a_worker_that_lacks_the_plugin(
     cls = entered.plugin.load()
     assert cls.__module__.encode() not in pickle.dumps(entered.params)
     assert cls(None, None, **entered.arguments()).slow == bool(params)
+
+
+class Counting(Bare):
+    def __init__(self, game, rng, count: int = 1, rate: float | np.ndarray = 1, step=0.5, tags={"a"}):  # noqa: B006
+        pass
+
+
+@pytest.mark.parametrize(
+    "params", [{}, {"count": 1.0}, {"rate": 1}, {"rate": 1.0}, {"step": np.float64(0.5)}]
+)
+def test_every_way_of_writing_a_value_gives_the_stream_of_the_first_release(params):
+    assert entrant(Counting, **params).stream[:16] == "4c15cc25ba5faa83"
