@@ -130,7 +130,7 @@ def attributes_read(bound: Callable[..., Any]) -> frozenset[str] | None:
 
 def describe(error: BaseException) -> str:
     """An exception from a learner's ``guarantee`` or bound, on one line, with the user's own place."""
-    engine = Path(__file__).parents[2]
+    engine = Path(__file__).parents[1]
     frames = [f for f in traceback.extract_tb(error.__traceback__) if engine not in Path(f.filename).parents]
     place = f"{Path(frames[0].filename).name}:{frames[0].lineno}: " if frames else ""
     return f"{place}{type(error).__name__}: {' '.join(str(error).split())}"[:500]
