@@ -1,8 +1,9 @@
 """How much harm the attack finds, against values that are known by other means.
 
     python -m benchmarks.attack                   every part, in about five minutes
-    python -m benchmarks.attack known planted     only these, of: known, exact, planted, roster, speed
+    python -m benchmarks.attack known planted     only these
 
+The parts are known, exact, tight, constant, planted, roster and speed.
 Budgets are in evaluations, so all but the speed is repeatable. The exit status is 1 if a target is missed.
 """
 
@@ -10,10 +11,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
+import pandas as pd
 from arena_strategies.experts.hedge import Hedge
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 import arena
 from arena.games.values import experts_minimax
@@ -47,8 +50,19 @@ class Sulky(Hedge):
             self.leader, self.reign = self.sums.argmin(), 1
 
 
-def over_seeds(learner: object, **game: object) -> list:
-    return [arena.attack(learner, evaluations=EVALUATIONS, seed=seed, **game, **QUIET) for seed in SEEDS]
+class DrawingHedge(Hedge):
+    """Hedge that draws its own action, so that the engine never sees its distribution."""
+
+    def __init__(self, game: arena.Game, rng: np.random.Generator) -> None:
+        super().__init__(game, rng)
+        self.rng = rng
+
+    def play(self, t: int) -> int:
+        return int((super().play(t).cumsum()[:-1] < self.rng.random()).sum())
+
+
+def over_seeds(learner: object, evaluations: int = EVALUATIONS, **game: object) -> list:
+    return [arena.attack(learner, evaluations=evaluations, seed=seed, **game, **QUIET) for seed in SEEDS]
 
 
 def spread(attacks: list) -> str:
@@ -94,6 +108,43 @@ def exact() -> Iterator[tuple[str, bool]]:
         attacks, worst = over_seeds(learner, horizon=1_000), worst_binary(rates)
         close = min(found.regret for found in attacks) >= 0.96 * worst
         yield f"{name}, T = 1000: {spread(attacks)}; the worst 0/1 sequence gives {worst:.6g}", close
+
+
+def hedge_regret(losses: np.ndarray, eta: float) -> float:
+    totals = losses.cumsum(axis=0)
+    return float((softmax(-eta * (totals - losses), axis=1) * losses).sum() - totals[-1].min())
+
+
+def tight() -> Iterator[tuple[str, bool]]:
+    """The share of Hedge's bound that 100 evaluations reach, by the exact regret on the sequence found."""
+    horizon = 32_000
+    for actions, learner in product((2, 10), (Hedge, DrawingHedge)):
+        eta, bound = np.sqrt(8 * np.log(actions) / horizon), np.sqrt(horizon * np.log(actions) / 2)
+        attacks = over_seeds(learner, 100, actions=actions, horizon=horizon)
+        least = min(hedge_regret(found.losses.to_numpy(), eta) for found in attacks) / bound
+        yield f"{learner.__name__}, {actions} actions: at least {least:.1%} of the bound", least >= 0.96
+
+
+def constant() -> Iterator[tuple[str, bool]]:
+    """Small budgets in the bandit game, against the sequence in which all but action 0 lose."""
+    for actions, learner in product((2, 5), ("exp3", "exploring_exp3", "exp3_ix", "tsallis_inf")):
+        attacks = [
+            found
+            for evaluations in (10, 20, 50, 100)
+            for found in over_seeds(learner, evaluations, game="bandit", actions=actions, horizon=1_000)
+        ]
+        tables = [pd.DataFrame(np.tile(1 - np.eye(actions)[0], (1_000, 1))), *(a.losses for a in attacks)]
+        distinct = {table.to_numpy().tobytes(): table for table in tables}.values()
+        entries = [arena.Entrant("replay", label=f"{n:02}", path=table) for n, table in enumerate(distinct)]
+        keys = {"game": "bandit", "learners": [learner], "adversaries": entries, "log": "curves"}
+        with tempfile.TemporaryDirectory() as out:
+            matches = arena.run({**keys, "repeats": 200, "seed": 99}, out, **QUIET).matches
+        means = matches.groupby("adversary", observed=True)["expected_regret"].mean()
+        plain, least = means["00"], means.min()
+        yield (
+            f"{learner}, {actions} actions: constant {plain:.4g}; the least of 20 attacks {least:.4g}",
+            least >= 0.95 * plain,
+        )
 
 
 def planted() -> Iterator[tuple[str, bool]]:
@@ -145,7 +196,7 @@ def speed() -> Iterator[tuple[str, bool]]:
 
 
 def main(names: list[str]) -> int:
-    parts = {part.__name__: part for part in (known, exact, planted, roster, speed)}
+    parts = {part.__name__: part for part in (known, exact, tight, constant, planted, roster, speed)}
     if unknown := set(names) - set(parts):
         raise SystemExit(f"There is no part {unknown.pop()}. Choose from {', '.join(parts)}.")
     missed = 0

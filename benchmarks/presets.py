@@ -245,6 +245,66 @@ def nine_in_turn_then_five_runaways(t):
     return winners(one_against_nine(t), len(t) - np.arange(5, 0, -1) * 5 * len(t) ** 0.5, first=1)
 
 
+# Ten actions, against the best one alone.
+
+SEQUENCES["experts"] = {f.__name__: f for f in (halves_then_runaway, runaway_in_each_epoch, nine_in_turn)}
+
+
+@against("experts")
+def halves_then_long_runaway(t):
+    """The perturbed leader's noise spans √(10T), so its sprint must be long."""
+    return winners(halves(t), [len(t) - 6 * len(t) ** 0.5])
+
+
+@against("experts")
+def all_but_the_last(t):
+    return winners(halves(t), [0], first=9)
+
+
+# Two actions, with bandit feedback.
+
+
+@against("bandit")
+def constant(t):
+    """All forced exploration is paid for."""
+    return rows(t, 2, 0, 1)
+
+
+@against("bandit")
+def small_gap_near_one(t):
+    """Importance weighting is noisiest where both losses are high."""
+    return rows(t, 2, 1 - 5 / len(t) ** 0.5, 1)
+
+
+@against("bandit")
+def small_gap_near_zero(t):
+    return rows(t, 2, 0, 8 / len(t) ** 0.5)
+
+
+@against("bandit")
+def level_then_runaway(t):
+    """While both lose 1 the estimates drift apart by chance, and the one behind may be the one that wins."""
+    return rows(t, 2, ~last(t, 4), 1)
+
+
+@against("bandit")
+def in_turn_then_runaway(t):
+    return np.where(last(t, 3)[:, None], [0, 1], rows(t, 2, t % 2, 1 - t % 2))
+
+
+@against("bandit")
+def leader_overtaken(t):
+    """A learner that averages its whole past follows the old leader for as long again."""
+    return rows(t, 2, t <= len(t) / 3, t > len(t) / 3)
+
+
+@against("bandit")
+def written_off(t):
+    """The leader improves on its record, so an optimist never tries the other action again."""
+    early = t <= len(t) / 16
+    return rows(t, 2, early, np.where(early, 0.8, 0.6))
+
+
 # A target in the unit ball. With no limit on the comparator's path every learner's dynamic regret is T or
 # more, so these keep to the longest path in the preset.
 
@@ -316,7 +376,9 @@ class WrittenConvex(_Written, arena.ConvexOblivious):
         return self.arrays[2][rounds - 1] if len(self.arrays) > 2 else None
 
 
-PLAYERS = {"advice": WrittenAdvice, "tracking": WrittenLosses}
+PLAYERS = {"advice": WrittenAdvice, **dict.fromkeys(["tracking", "experts", "bandit"], WrittenLosses)}
+#: The written sequences' repeats, as a multiple of the preset's. No other preset's learners draw.
+REPEATS = {"experts": 4, "bandit": 1, "convex_bandit": 1}
 RANKED_BY = {"tracking": ["tracking_regret_m5"], "dynamic": ["dynamic_regret"]}
 
 
@@ -336,11 +398,11 @@ class Comparison(NamedTuple):
 def compare(name: str, *, compile: bool = True, **changes: Any) -> Iterator[Comparison]:
     """Play a preset at its longest horizon, with any of its keys changed, and then the sequences above."""
     preset = find_tournament(name)
-    preset = preset.model_copy(update={"horizons": [max(preset.horizons)], **changes})
+    preset = preset.model_copy(update={"horizons": [max(preset.horizons)], "log": "curves", **changes})
     player = PLAYERS.get(name, WrittenConvex)
     written = [arena.Entrant(player, label=key, preset=name, sequence=key) for key in SEQUENCES[name]]
-    repeats = preset.repeats if name == "convex_bandit" else 1  # no other preset's learners draw
-    rival = preset.model_copy(update={"adversaries": written, "repeats": repeats})
+    repeats = preset.repeats * REPEATS[name] if name in REPEATS else 1
+    rival = preset.model_copy(update={"adversaries": written, "repeats": repeats, "attack": False})
     with tempfile.TemporaryDirectory() as folder:
         played = [
             arena.run(tournament, f"{folder}/{n}", workers=0, progress=False, compile=compile)

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from arena.games.rules import Rules
 from arena.plugins.catalogue import Catalogue, builtins
 from arena.search.script import Script, fit, mirrored, phase
 from arena.strategy.base import Game
@@ -50,9 +51,10 @@ class Member:
         return None if place == self.places[name] else replace(self, places={**self.places, name: place})
 
 
-def starting_members(game: Game) -> list[Member]:
+def starting_members(rules: Rules, horizon: int) -> list[Member]:
     """Where tuning starts, the likeliest to hurt first. The very first is constant: all but action 0 lose."""
-    actions, horizon, root = game.actions, game.horizon, math.sqrt(game.horizon)
+    game = rules.view(horizon)
+    actions, root = game.actions, math.sqrt(horizon)
     two_halves, overtaking = (
         Catalogue(builtins().plugins).find(name, game.name, "adversary").load()
         for name in ("two_halves", "overtaking")
@@ -76,8 +78,13 @@ def starting_members(game: Game) -> list[Member]:
     turns = [*reversed(shares), 0.42, 0.5, *(1 - share for share in shares)]
     change = Family(overtaking, game, {"turn": turns, "gap": gaps, "lead": [*gaps, 0.0], "level": levels})
     needle = min(3 * math.sqrt(actions) / root, 0.5)  # a gap that takes much of the match to detect
+    late_gaps = 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1
+    trap = Family(overtaking, game, {"gap": late_gaps, "turn": turns, "lead": gaps, "falling": [True]})
+    # Only a learner that sees no more than its own loss can write an action off.
+    traps = [trap.member(turn=1 / 8, lead=0.35, gap=0.4)] if rules.shows_draw else []
     return [
         constant.member(),
+        *traps,
         race.member(sprint=2 * root),
         change.member(turn=1 / 3),
         constant.member(gap=needle),

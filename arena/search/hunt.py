@@ -15,7 +15,8 @@ from arena.search.families import Member, starting_members
 from arena.search.mutations import Mutator
 from arena.search.opening import Opening
 from arena.search.patterns import every_binary, random_phases
-from arena.search.script import Phase, Script
+from arena.search.probe import Fault
+from arena.search.script import Phase, Script, key
 from arena.search.simplify import Simplifier
 from arena.search.stock import Stock
 from arena.search.tuning import tune
@@ -52,17 +53,17 @@ class Hunt:
     """
 
     def __init__(self, bench: Bench, rules: Rules, rng: np.random.Generator) -> None:
-        self._bench, self._game, self._rng = bench, rules.view(bench.horizon), rng
+        self._bench, self._rules, self._rng = bench, rules, rng
         self._stock = Stock(rules, bench.horizon, rng)
         self._contest = Contest(bench)
         self._comparison = Comparison(bench, self._contest, 1)
         self._opening: Opening | None = None
         self._went_on = False  # past the opening
         self._simplifier: Simplifier | None = None
+        self.winner: Script | None = None
         self.enumerated, self.binary_best = False, -np.inf
 
-    @property
-    def winner(self) -> Script | None:
+    def _best(self) -> Script | None:
         if self._simplifier:
             return self._simplifier.script
         opening = self._opening and self._comparison.final_form(self._opening.best)
@@ -83,9 +84,32 @@ class Hunt:
         return int(1.25 * 2**cells) + 10 if cells <= MOST_ENUMERATED_CELLS else None
 
     def run(self) -> None:
+        self._search()
+        self.winner = self._best()
+        if self.winner and self._opening and self._bench.random:
+            with suppress(Over):
+                self.winner = self._at_least(self._comparison.final_form(self._opening.constant), self.winner)
+
+    def _at_least(self, constant: Script | None, found: Script) -> Script:
+        """The better of the two on new seeds, outside the budget: a few lucky matches may have misled."""
+        if constant is None or key(constant) == key(found):
+            return found
+        gains: list[float] = []
+        for seeds in (8, 24, 32):
+            repeats = self._bench.new_repeats(seeds)
+            for ours, plain in zip(*(self._bench.score(s, repeats) for s in (found, constant)), strict=True):
+                if isinstance(ours, Fault) or isinstance(plain, Fault):
+                    return constant if isinstance(ours, Fault) else found
+                gains.append(ours.curve[-1] - plain.curve[-1])
+            gain, error = np.mean(gains), np.std(gains, ddof=1) / np.sqrt(len(gains))
+            if abs(gain) > 4 * error:
+                break
+        return found if gain > error else constant
+
+    def _search(self) -> None:
         bench, contest = self._bench, self._contest
         with suppress(Over):
-            starts = starting_members(self._game)
+            starts = starting_members(self._rules, bench.horizon)
             bench.prepare(starts[0].script())
             constants = self._size_up(starts[0].script())
             self._enumerate()
@@ -143,7 +167,7 @@ class Hunt:
         bench, contest, stock = self._bench, self._contest, self._stock
         start = bench.spent()
         until = start + (1 - start) * self._shares.exploring
-        if bench.random and (opening := self.winner):
+        if bench.random and (opening := self._best()):
             contest.enter([opening], rung=2)
         # The built-ins come first and are looked at closely, since the attack must not fall short of them.
         contest.enter_all(map(stock.sequence, stock.oblivious), start + (1 - start) * 0.7, rung=1)

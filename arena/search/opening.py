@@ -22,11 +22,11 @@ class Opening:
 
     def __init__(self, bench: Bench, comparison: Comparison, constants: Sequence[Script]) -> None:
         self._bench, self._comparison, self._constants = bench, comparison, constants
-        self.best = constants[0]
+        self.best = self.constant = constants[0]
 
     def run(self, starts: Sequence[Member]) -> None:
         bench, comparison = self._bench, self._comparison
-        self.best = self._constants[comparison.ranked(self._constants, 1)[0]]
+        self.best = self.constant = self._constants[comparison.ranked(self._constants, 1)[0]]
         seeds = max(1, bench.room(comparison.until) // (24 * len(starts)))
         starts = self._affordable(starts, seeds)
         members = [starts[n] for n in comparison.ranked([member.script() for member in starts], seeds)]

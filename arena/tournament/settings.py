@@ -203,7 +203,9 @@ def with_attack(tournament: Tournament, attack: bool | int | None) -> Tournament
     try:
         budget = AttackBudget(evaluations=QUICK_EVALUATIONS if attack is True else attack)
     except ValidationError:
-        raise InputError(f"attack is {attack!r}. Give true, false or a number of evaluations.") from None
+        raise InputError(
+            f"attack is {attack!r}. Give true, false or a number of evaluations, 10 or more."
+        ) from None
     return tournament.model_copy(update={"attack": budget})
 
 

@@ -18,6 +18,8 @@ class Overtaking(arena.Oblivious):
         gap: How much less than the rest action 0 loses in each later round.
         level: Where the losses lie: with 0 the lower of a round's two is 0, and with 1 the higher is 1.
             That decides how noisy a bandit learner's estimates are.
+        falling: Make the level 0 after the turn. The old leader can then do better than it did, so a
+            learner that has written action 0 off sees no reason to look again.
     """
 
     def __init__(
@@ -28,17 +30,18 @@ class Overtaking(arena.Oblivious):
         lead: float = 1.0,
         gap: float = 1.0,
         level: float = 1.0,
+        falling: bool = False,
     ) -> None:
         super().__init__(game, rng)
         early, level = round(fraction("turn", turn) * game.horizon), fraction("level", level)
 
-        def favouring(action: int, by: float) -> arena.Matrix:
+        def favouring(action: int, by: float, level: float) -> arena.Matrix:
             low = level * (1 - by)
             return sparing(game.actions, action, low, low + by).round(12)
 
         self.phases = [
-            (early, favouring(1, fraction("lead", lead))),
-            (game.horizon - early, favouring(0, fraction("gap", gap))),
+            (early, favouring(1, fraction("lead", lead), level)),
+            (game.horizon - early, favouring(0, fraction("gap", gap), 0 if falling else level)),
         ]
 
     def losses(self, rounds: Rounds) -> arena.Matrix:

@@ -100,6 +100,16 @@ def test_it_resumes_with_only_corrected_built_ins_replayed(name, tmp_path):
     assert contents(out) == upgraded
 
 
+def test_a_run_says_what_was_corrected_and_where_its_rows_went(tmp_path, capsys):
+    out = shutil.copytree(STORED / "advice", tmp_path / "advice")
+    arena.run(INPUTS / "advice.toml", out, workers=0)
+    said = " ".join(capsys.readouterr().err.split())
+    assert "corrects the play of boa." in said
+    assert f"Superseded matches moved to {out / 'superseded' / '1'}: 4." in said
+    assert "12 of 16 matches" in said
+    assert list(arena.load(out / "superseded" / "1").matches.learner) == ["boa"] * 4
+
+
 @pytest.mark.parametrize("name", ["experts", "advice"])
 def test_once_resumed_its_plugins_may_be_reworded_and_renamed(name, tmp_path):
     inputs, out = shutil.copytree(INPUTS, tmp_path / "inputs"), tmp_path / "out"

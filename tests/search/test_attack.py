@@ -7,6 +7,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 
 import arena
 from arena.execution.pool import Pool
@@ -14,6 +15,7 @@ from arena.search import bench
 from arena.search.script import expand
 from arena.search.siege import besiege, probe_for
 from arena.tournament.resolve import resolve
+from benchmarks.attack import DrawingHedge, hedge_regret
 from tests.search.targets import Boastful, Cheats, Dies, Drawing, FalseEarly, Hangs, Raises, Soft
 
 
@@ -31,12 +33,6 @@ def text(found):
     return " ".join(str(found).split())
 
 
-def hedge_regret(losses, eta):
-    totals = np.cumsum(losses, axis=0)
-    weights = np.exp(-eta * (totals - losses))
-    return (weights / weights.sum(axis=1, keepdims=True) * losses).sum() - totals[-1].min()
-
-
 def test_it_finds_the_exact_worst_case_of_hedge_in_two_phases():
     found = attack("hedge", 1000, 600)
     assert 17.5 <= found.regret <= 18.1501378  # by dynamic programming
@@ -48,6 +44,35 @@ def test_it_finds_the_exact_worst_case_of_hedge_in_two_phases():
     assert found.enumerated is found.counterexample is found.failure is None
     assert "≤ true worst case ≤ declared bound 18.62 minimax value 12.61" in text(found)
     assert len(found._finding.score.script) == 2
+
+
+@pytest.mark.parametrize("actions", [2, 10])
+@pytest.mark.parametrize("learner", ["hedge", DrawingHedge])
+def test_a_hundred_evaluations_come_close_to_hedges_bound_at_a_long_horizon(learner, actions):
+    found = attack(learner, 32_000, 100, actions=actions)
+    regret = hedge_regret(found.losses.to_numpy(), math.sqrt(8 * math.log(actions) / 32_000))
+    assert 0.96 <= regret / math.sqrt(32_000 * math.log(actions) / 2) <= 1
+    assert abs(found.regret - regret) <= found.interval[1] - found.interval[0] + 1e-6
+
+
+@pytest.mark.parametrize(("actions", "evaluations"), [(2, 10), (2, 20), (5, 20), (2, 50)])
+def test_a_small_budget_gives_no_less_than_a_constant_sequence(actions, evaluations):
+    def exp3_regret(losses, repeats=400):
+        """Exp3 written out, with all repeats at once."""
+        rng, rows = np.random.default_rng(0), np.arange(repeats)
+        estimates, paid = np.zeros((repeats, actions)), 0.0
+        for row in losses:
+            p = softmax(-0.05 * estimates, axis=1)
+            drawn = (p.cumsum(axis=1)[:, :-1] < rng.random((repeats, 1))).sum(axis=1)
+            estimates[rows, drawn] += row[drawn] / p[rows, drawn]
+            paid += (p @ row).mean()
+        return paid - losses.sum(axis=0).min()
+
+    constant = exp3_regret(np.tile(1 - np.eye(actions)[0], (1000, 1)))
+    for seed in range(4):
+        keys = {"game": "bandit", "actions": actions, "seed": seed}
+        found = attack(arena.Entrant("exp3", eta=0.05), 1000, evaluations, **keys)
+        assert exp3_regret(found.losses.to_numpy()) >= 0.95 * constant
 
 
 def test_it_finds_the_minimax_value_against_cover_and_no_more():

@@ -1,16 +1,20 @@
 import numpy as np
 import pytest
 
+import arena
 from arena.search.contest import Rated
+from arena.search.families import starting_members
 from arena.search.mutations import Mutator
-from arena.search.patterns import classics, every_binary, random_phases
+from arena.search.patterns import every_binary, random_phases
 from arena.search.script import between, bin_means, bins, expand, held, phase, size, transcribe
+from arena.tournament.resolve import resolve
 
 
 @pytest.mark.parametrize(("actions", "horizon"), [(2, 1), (2, 2), (3, 7), (2, 100), (7, 301)])
 def test_every_sequence_tried_is_legal_and_survives_cutting_and_transcribing(actions, horizon):
     rng = np.random.default_rng(0)
-    scripts = [*classics(actions, horizon), *(random_phases(rng, actions, horizon) for _ in range(20))]
+    classics = [member.script() for member in starting_members(rules_of("bandit", actions), horizon)]
+    scripts = [*classics, *(random_phases(rng, actions, horizon) for _ in range(20))]
     mutator = Mutator(rng, actions, horizon)
     for _ in range(150):
         hall = [Rated(script, horizon) for script in scripts[-8:]]
@@ -40,3 +44,8 @@ def test_a_plots_bins_hold_whole_cycles():
     script = phase(999, [[1, 0], [0, 1], [0, 1]]), phase(1000, [[1, 0], [0, 1]])
     edges = bins(script)
     assert set(bin_means(expand(script), edges)[:, 0]) == {1 / 3, 1 / 2}
+
+
+def rules_of(game, actions):
+    sides = {"learners": ["exp3"], "adversaries": ["coin_flips"]}
+    return resolve(arena.Tournament(game={"name": game, "actions": actions}, **sides)).rules

@@ -1,4 +1,4 @@
-"""``attack = true``."""
+"""The attack within a tournament."""
 
 import math
 
@@ -7,6 +7,8 @@ import pytest
 
 import arena
 from arena import attacks
+from arena.cli.main import main
+from arena.tournament.presets import find_tournament
 from tests.search.targets import FalseEarly, Raises, Soft
 
 CUP = {
@@ -24,9 +26,9 @@ def searched(monkeypatch):
     """The learners that have been attacked, in order. Plots are left out, since they take the longest."""
     labels, besiege = [], attacks.besiege
 
-    def noting(pool, probe, learner, *rest):
+    def noting(pool, probe, learner, *rest, **keys):
         labels.append(probe.plan.learners[learner].label)
-        return besiege(pool, probe, learner, *rest)
+        return besiege(pool, probe, learner, *rest, **keys)
 
     monkeypatch.setattr(attacks, "besiege", noting)
     monkeypatch.setattr(attacks, "_picture", lambda finding: None)
@@ -76,6 +78,7 @@ def test_an_interrupted_attack_keeps_the_learners_that_it_finished(tmp_path, sea
             raise KeyboardInterrupt
 
     monkeypatch.setattr(attacks, "_picture", interrupt)
+    monkeypatch.setattr(attacks, "_LEAST_FOR_A_PLOT", 0)
     with pytest.raises(KeyboardInterrupt):
         run(tmp_path)
     assert len(run(tmp_path).facts.attacks) == 2 and searched == ["soft", "uniform", "uniform"]
@@ -124,3 +127,57 @@ def test_it_is_refused_before_any_search(changes, message, tmp_path, searched):
     with pytest.raises(arena.InputError, match=message):
         run(tmp_path, **changes)
     assert searched == []
+
+
+@pytest.mark.parametrize(
+    ("in_file", "argument", "flags", "budget"),
+    [
+        (None, None, [], None),
+        (None, True, ["--attack"], 100),
+        (None, 30, ["--evaluations", "30"], 30),
+        ("true", None, [], 2_000),
+        ("true", True, ["--attack"], 2_000),
+        ("true", False, ["--no-attack"], None),
+        ("{ evaluations = 40 }", True, ["--attack"], 40),
+        ("{ evaluations = 40 }", 30, ["--attack", "--evaluations", "30"], 30),
+    ],
+)
+def test_the_caller_overrides_the_file(in_file, argument, flags, budget, tmp_path, monkeypatch):
+    class Reached(BaseException):
+        pass
+
+    def search(*_, budget, **__):
+        raise Reached(budget.evaluations)
+
+    def play(*_, **__):
+        raise Reached(None)
+
+    monkeypatch.setattr(attacks, "besiege", search)
+    monkeypatch.setattr("arena.execution.run.run_plan", play)
+    file, out = tmp_path / "cup.toml", str(tmp_path / "out")
+    text = 'game = "experts"\nlearners = ["uniform"]\nadversaries = ["coin_flips"]\n'
+    file.write_text(text + (f"attack = {in_file}" if in_file else ""))
+    with pytest.raises(Reached) as called:
+        arena.run(file, out, attack=argument, workers=0, progress=False)
+    with pytest.raises(Reached) as commanded:
+        main(["run", str(file), "--out", out, "--workers", "0", *flags])
+    assert called.value.args == commanded.value.args == (budget,)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--attack", "--no-attack"], "Drop one"),
+        (["--no-attack", "--evaluations", "50"], "Drop one"),
+        (["--evaluations", "0"], "10 or more"),
+        (["--evaluations", "9"], "10 or more"),
+        (["convex", "--attack"], "experts or the bandit"),
+    ],
+)
+def test_flags_that_make_no_sense_are_refused(flags, message, tmp_path, capsys):
+    assert main(["run", *flags, "--out", str(tmp_path / "out"), "--workers", "0"]) == 2
+    assert message in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+def test_the_experts_and_bandit_presets_attack_unasked():
+    assert find_tournament("experts").attack and find_tournament("bandit").attack
