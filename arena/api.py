@@ -117,9 +117,9 @@ def run(
         ['hedge', 'follow_the_leader']
     """
     from arena.execution.bar import Bar
-    from arena.execution.contain import each
     from arena.execution.progress import Silent
     from arena.execution.run import run_plan
+    from arena.isolation.calls import each
     from arena.plugins.reentry import refuse_during_import
     from arena.tournament.presets import find_tournament
     from arena.tournament.resolve import resolve

@@ -14,11 +14,11 @@ import pandas as pd
 
 from arena.errors import InputError
 from arena.execution.bar import Bar
-from arena.execution.contain import each
 from arena.execution.disk import require_room
 from arena.execution.placement import Placement, place
 from arena.execution.pool import Pool
 from arena.execution.progress import Progress, Silent
+from arena.isolation.calls import each
 from arena.plugins.reentry import refuse_during_import
 from arena.report.text_attack import attack_text
 from arena.report.text_layout import console, show

@@ -1,7 +1,6 @@
 """Where the time goes: in a logged round, in a short match, and in the driver."""
 
 import tempfile
-import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -15,11 +14,10 @@ from arena_strategies.adversaries.coin_flips import CoinFlips
 import arena
 from arena.execution.batch import play_batch
 from arena.execution.connection import connected
-from arena.execution.crew import Worker
 from arena.execution.placement import place
 from arena.execution.progress import Silent
+from arena.execution.ray_worker import wait_for
 from arena.execution.runner import MatchRunner
-from arena.execution.supervisor import Orders
 from arena.store.folder import open_folder
 from arena.tournament.resolve import resolve
 from benchmarks.measure import cpu_seconds, figure, in_turns, one_match
@@ -73,13 +71,11 @@ def _short_match() -> Iterator[list[str]]:
 def _waiting(workers: int) -> float:
     """CPU seconds a second for each of so many of the driver's threads, all waiting on one long task."""
     with connected(place(1, None), Silent()), ThreadPoolExecutor(workers) as threads:
-        task, closing = ray.remote(lambda: time.sleep(60)).remote(), threading.Event()
+        task = ray.remote(lambda: time.sleep(15)).remote()
         for _ in range(workers):
-            threads.submit(Worker(None, closing).get, task)
+            threads.submit(wait_for, task)
         time.sleep(2)
-        seconds = cpu_seconds(lambda: time.sleep(5))
-        closing.set()
-    return seconds / 5 / workers
+        return cpu_seconds(lambda: time.sleep(5)) / 5 / workers
 
 
 def _driver() -> Iterator[list[str]]:
@@ -91,14 +87,14 @@ def _driver() -> Iterator[list[str]]:
 
     idle = playing(4, 20_000_000, 2)
     yield row("The driver: waiting a second for one of 1,000 workers", _waiting(1000), "workers")
-    with patch("arena.execution.backlog._MOST_MATCHES", 1):
+    with patch("arena.execution.pending._MOST_MATCHES", 1):
         yield row(
             "Handing out and committing a batch",
             net(playing(1000, 10, 2, "rounds")) / 1000,
             "batches a second",
         )
     yield row("Each match in a batch", net(playing(40_000, 10, 2)) / 40_000, "matches a second")
-    with patch.object(Orders, "of", lambda *given, of=Orders.of, direct: of(*given, direct=False)):
+    with patch("arena.execution.run.reaches", lambda *_: False):
         fetched = playing(8, 1_000_000, 2, "full")
     yield row("Fetching a megabyte, with a local `--out`", net(fetched) / fetched.megabytes, "MB a second")
     with tempfile.TemporaryDirectory() as out:

@@ -21,9 +21,9 @@ from arena.checks.sparring import Chooser
 from arena.checks.twice import asked_twice
 from arena.errors import CompileError, InputError
 from arena.execution.blame import explain
-from arena.execution.child import Surroundings
 from arena.execution.runner import MatchRunner
 from arena.games.registry import rules_class
+from arena.isolation.child import Environment
 from arena.match.marker import MARKER_CELLS, new_marker
 from arena.plugins.catalogue import Catalogue, builtins
 from arena.plugins.misspelt import misspelt_override
@@ -44,7 +44,7 @@ class Bench:
         self._marker = cells[:MARKER_CELLS]
         warnings.simplefilter("ignore")  # overflow that matters shows in the moves
 
-    def seat(self, plugin: Plugin, params: Mapping[str, Any], where: Surroundings) -> str | None:
+    def seat(self, plugin: Plugin, params: Mapping[str, Any], where: Environment) -> str | None:
         """Import the strategy, and say what it seems to have misspelt."""
         os.chdir(where.directory)  # a test may have moved since this process's parent began
         sys.path[:] = where.path
@@ -145,5 +145,5 @@ def warm_up() -> None:
 
     start_compiler()
     bench = Bench(new_marker())
-    bench.seat(Catalogue([]).add(Chooser), {"pattern": "tied"}, Surroundings.here())
+    bench.seat(Catalogue([]).add(Chooser), {"pattern": "tied"}, Environment())
     bench.play(Case({"name": "experts"}, (GROUNDS["experts"].adversaries[0],), 1))

@@ -4,14 +4,14 @@ import math
 import os
 import pickle
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import psutil
 
 from arena.checks.cases import Case, Trace
-from arena.execution.child import Child, Halted, Surroundings
-from arena.execution.limits import COMPILE_SECONDS, PERIOD, Stopwatch, default_memory, too_much_memory
+from arena.isolation.child import Child, Environment, ForkServer
+from arena.isolation.limits import COMPILE_SECONDS, PERIOD, Stopwatch, default_memory, too_much_memory
+from arena.isolation.stopped import Stopped
 from arena.match.marker import COMPILING, ENGINE, ROUND, SIDE
 from arena.plugins.plugin import Plugin
 from arena.strategy.base import Integers
@@ -29,19 +29,18 @@ class Ring:
     """One child process. Its ``hash_seed`` fixes the order in which it walks a set of strings."""
 
     def __init__(self, hash_seed: int, timeout: float, warm_up: str) -> None:
-        here = Surroundings.here()
-        where = replace(here, environment={**os.environ, "PYTHONHASHSEED": str(hash_seed)})
-        self._child = Child(pickle.dumps(_bench), warm_up=warm_up, surroundings=where)
+        self._server = ForkServer(warm_up, Environment({**os.environ, "PYTHONHASHSEED": str(hash_seed)}))
+        self._child = Child(self._server, pickle.dumps(_bench))
         self._timeout = timeout
         self._seated: tuple[Plugin, Mapping[str, Any]] | None = None
         self._alive = False
-        self._memory = default_memory(psutil.virtual_memory().total, 1)
+        self._memory = default_memory()
 
     def seat(self, plugin: Plugin, params: Mapping[str, Any]) -> str | None:
         """Start on a strategy in a new process, and say what it seems to have misspelt."""
-        self._child.renew()
+        self._child.end()
         self._seated, self._alive = (plugin, params), False
-        misspelt: str | None = self._call("seat", plugin, params, Surroundings.here())
+        misspelt: str | None = self._call("seat", plugin, params, Environment())
         self._alive = True
         return misspelt
 
@@ -51,7 +50,7 @@ class Ring:
             if not self._alive:
                 self.seat(*self._seated)
             trace: Trace = self._call("play", case, budget=case.budget)
-        except Halted as halted:
+        except Stopped as halted:
             self._alive = False
             reached = int(self._child.cells[ROUND])
             if halted.status == "cut":
@@ -61,7 +60,7 @@ class Ring:
         return trace
 
     def close(self) -> None:
-        self._child.close()
+        self._server.close()
 
     def _call(self, method: str, *args: Any, budget: float = math.inf) -> Any:
         stopwatch, place = Stopwatch(), (ENGINE, 0)
@@ -74,13 +73,13 @@ class Ring:
             lap = stopwatch.lap(process)
             playing += lap if is_own else 0.0
             if playing > budget and reached > place[1] > 0:
-                raise Halted("cut", "used up its budget")
+                raise Stopped("cut", "used up its budget")
             stuck, place = (stuck + lap if (side, reached) == place else 0.0), (side, reached)
             limit = self._timeout if is_own else max(self._timeout, COMPILE_SECONDS)
             if stuck > limit:
-                raise Halted("timeout", f"was still running after {limit:g} s")
+                raise Stopped("timeout", f"was still running after {limit:g} s")
             if process.memory_info().rss > self._memory:
-                raise Halted("crash", too_much_memory(self._memory))
+                raise Stopped("crash", too_much_memory(self._memory))
             return PERIOD
 
         return self._child.call(method, *args, watch=watch)

@@ -11,9 +11,9 @@ from arena.checks.findings import FIXES, Finding
 from arena.checks.grounds import GROUNDS, USUAL_SIZES, Opponent
 from arena.checks.gym import Gym, Ring
 from arena.errors import InputError
-from arena.execution.child import Halted
-from arena.execution.limits import allowed_seconds
 from arena.games.registry import rules_class
+from arena.isolation.limits import allowed_seconds
+from arena.isolation.stopped import Stopped
 from arena.plugins.plugin import Plugin
 
 SHORT, LARGE_GAME, LONG = 200, 10, 100_000  # rounds
@@ -98,7 +98,7 @@ class _Suite:
             raise
         except Exception as error:
             self.obstacle = "it cannot be imported"
-            cause = f"It {error}" if isinstance(error, Halted) else f"{type(error).__name__}: {error}"
+            cause = f"It {error}" if isinstance(error, Stopped) else f"{type(error).__name__}: {error}"
             return Finding("overrides", "failed", _sentence(cause), advice="Make it import in a new process.")
         self.first, self.reference = self._first_match(self.gym.main)
         return Finding("overrides", "failed", misspelt) if misspelt else Finding("overrides", "passed")

@@ -7,8 +7,8 @@ from typing import Any
 
 import ray
 
-from arena.execution.child import Surroundings
-from arena.execution.limits import default_memory
+from arena.isolation.child import Environment
+from arena.isolation.limits import default_memory
 from arena.version import __version__
 
 
@@ -27,15 +27,15 @@ class Actor:
 
     def start(
         self,
-        build: Callable[[bytes, Node, Surroundings | None], object],
+        build: Callable[[bytes, Node, Environment | None], object],
         cargo: bytes,
-        surroundings: Surroundings | None,
+        surroundings: Environment | None,
     ) -> tuple[bool, Any]:
         def settle_in() -> Node:
             name = ray.get_runtime_context().get_node_id()
             resources = next(node["Resources"] for node in ray.nodes() if node["NodeID"] == name)
             node = Node(
-                name, __version__, default_memory(resources.get("memory", 0), resources.get("CPU", 1))
+                name, __version__, default_memory(resources.get("CPU", 1), resources.get("memory", 0))
             )
             self._held = build(cargo, node, surroundings)
             return node

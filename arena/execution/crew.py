@@ -11,8 +11,8 @@ from ray.exceptions import ActorDiedError, GetTimeoutError, RayError
 
 from arena.errors import InputError
 from arena.execution.actor import Actor, Node
-from arena.execution.child import Surroundings
 from arena.execution.placement import Placement, cpus
+from arena.isolation.child import Environment
 from arena.version import __version__
 
 _POLL_SECONDS = 0.25
@@ -65,7 +65,7 @@ class Crew:
     """Runs ``shift(worker)`` on each worker, and again on a new worker if it raises ``Lost``.
 
     Args:
-        build: Makes the object that a worker holds, from ``cargo``, the ``Node`` and ``Surroundings``.
+        build: Makes the object that a worker holds, from ``cargo``, the ``Node`` and ``Environment``.
         cargo: What every worker needs. It crosses the network once for each node.
         most: More workers than this would have nothing to do.
     """
@@ -73,7 +73,7 @@ class Crew:
     def __init__(
         self,
         placement: Placement,
-        build: Callable[[bytes, Node, Surroundings | None], object],
+        build: Callable[[bytes, Node, Environment | None], object],
         cargo: bytes,
         shift: Callable[[Worker], None],
         most: int = sys.maxsize,
@@ -81,7 +81,7 @@ class Crew:
         self._placement, self._shift, self._most = placement, shift, most
         self._embedded = placement.embedded
         # Arena's own Ray has a private home, and may have been started for an earlier run.
-        self._arguments = build, ray.put(cargo), Surroundings.here() if self._embedded else None
+        self._arguments = build, ray.put(cargo), Environment() if self._embedded else None
         self._actors = ray.remote(num_cpus=0 if self._embedded else 1, scheduling_strategy="SPREAD")(Actor)
         self._threads: list[threading.Thread] = []
         self._working: set[Worker] = set()

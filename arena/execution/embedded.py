@@ -31,7 +31,7 @@ def start() -> None:
         "PYTHONUSERBASE": site.getuserbase(),  # or packages installed with --user move with HOME
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, this means loopback on Linux too
-        "RAY_memory_monitor_refresh_ms": "0",  # it kills the innocent; each player has a limit of its own
+        "RAY_memory_monitor_refresh_ms": "0",  # it may kill the wrong process; children have limits
     }
     with ExitStack() as stack:
         stack.enter_context(patch.dict(os.environ, settings))

@@ -10,15 +10,14 @@ from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import cloudpickle
-import psutil
 from threadpoolctl import threadpool_limits
 
 from arena.errors import InputError
-from arena.execution.child import Child, Halted, Surroundings
-from arena.execution.contain import Allowance, Stopped
-from arena.execution.limits import default_memory
 from arena.execution.placement import cpus, place
 from arena.execution.progress import Progress, Silent
+from arena.isolation.child import Child, Environment, ForkServer
+from arena.isolation.limits import CallLimit, default_memory
+from arena.isolation.stopped import Stopped
 
 if TYPE_CHECKING:
     from arena.execution.actor import Node
@@ -73,14 +72,13 @@ class Pool(Generic[Shared]):
         self._stack.close()
 
     def _start_here(self, recipe: bytes, stack: ExitStack) -> None:
-        memory = default_memory(psutil.virtual_memory().total, self.workers)
+        memory = default_memory(self.workers)
         for _ in range(self.workers):
-            keeper = _Keeper(recipe, memory, Surroundings.here())
+            keeper = _Keeper(recipe, memory, Environment())
             thread = threading.Thread(target=self._serve, args=(keeper.call,), daemon=True)
-            stack.callback(keeper.child.close)
             thread.start()
             stack.callback(thread.join)
-            stack.callback(keeper.child.interrupt)
+            stack.callback(keeper.server.close)
 
     def _start_on_cluster(self, recipe: bytes, stack: ExitStack) -> None:
         from arena.execution.connection import connected
@@ -166,20 +164,21 @@ class Pool(Generic[Shared]):
 class _Keeper:
     """Watches the process that makes the calls. It passes pickles on without opening them."""
 
-    def __init__(self, recipe: bytes, memory: int, surroundings: Surroundings | None) -> None:
-        self.child = Child(recipe, surroundings=surroundings)
+    def __init__(self, recipe: bytes, memory: int, surroundings: Environment | None) -> None:
+        self.server = ForkServer(environment=surroundings)
+        self.child = Child(self.server, recipe)
         self._memory = memory
 
     def call(self, call: bytes, timeout: float | None, retry: bool = True) -> Any:
         try:
-            return self.child.call("call", call, watch=Allowance(timeout, self._memory))
-        except Halted as halted:
+            return self.child.call("call", call, watch=CallLimit(timeout, self._memory))
+        except Stopped as halted:
             if retry and halted.status == "crash":  # its node may be going down
                 return self.call(call, timeout, retry=False)
             return pickle.dumps(Stopped(halted.status, str(halted), halted.traceback))
 
 
-def _keeper_on(recipe: bytes, node: "Node", surroundings: Surroundings | None) -> _Keeper:
+def _keeper_on(recipe: bytes, node: "Node", surroundings: Environment | None) -> _Keeper:
     return _Keeper(recipe, node.memory, surroundings)
 
 

@@ -1,33 +1,144 @@
-"""Plays what a folder lacks of a plan."""
+"""Plays what a folder lacks of a plan, in this process or on Ray."""
 
 import os
+import threading
+from collections.abc import Sequence
+from concurrent.futures import Future
+from contextlib import ExitStack
 from functools import partial
-from typing import TYPE_CHECKING
+from queue import Empty, SimpleQueue
 
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from arena.execution.compilation import Compilation
 from arena.execution.disk import require_room
-from arena.execution.progress import Progress
-from arena.execution.scheduler import play_all
-from arena.store.folder import open_folder
+from arena.execution.dispatcher import Dispatcher, on_ray, on_this_machine
+from arena.execution.messages import Batch, BatchResult
+from arena.execution.placement import Placement, cpus, live_ray, place
+from arena.execution.progress import Progress, Silent
+from arena.execution.scheduler import Scheduler
+from arena.execution.supervisor import SealedPlan, Supervisor
+from arena.execution.worker import Job, Worker
+from arena.isolation.cells import CELLS
+from arena.store.folder import Folder, open_folder
 from arena.store.location import Location
+from arena.tournament.plan import Match, Plan
 
-if TYPE_CHECKING:
-    from arena.tournament.plan import Plan
+_DOWNLOADS = 8  # at once, which bounds the driver's memory
+_POLL_SECONDS = 0.1  # after which a worker that has just come up gets its first batch
 
 
 def run_plan(
-    plan: "Plan",
-    out: "str | os.PathLike[str]",
+    plan: Plan,
+    out: str | os.PathLike[str],
     *,
     workers: int | None = None,
     address: str | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
 ) -> None:
-    """Raises ``InputError`` at once if the folder is in use, holds another game or is too small."""
+    """Commit a row for each match that ``out`` lacks, whatever its strategies do.
+
+    Raises ``InputError`` at once if the folder is in use, holds another game or is too small.
+
+    Args:
+        workers: How many matches to play at once. None is one for each CPU, and 0 is this process.
+        address: A Ray cluster to join.
+    """
+    progress = Silent() if progress is None else progress
     admit = partial(require_room, Location(out), plan)
     with open_folder(out, plan, overwrite=overwrite, admit=admit) as folder:
-        if progress is not None:
-            for note in folder.notes:
-                progress.note(note)
+        for note in folder.notes:
+            progress.note(note)
         if folder.missing:
-            play_all(folder.plan, folder.missing, folder, workers=workers, address=address, progress=progress)
+            play_matches(folder, folder.missing, place(workers, address), progress)
+
+
+def play_matches(folder: Folder, matches: Sequence[Match], placement: Placement, progress: Progress) -> None:
+    """Play these matches into an open folder."""
+    session = _Session(folder, matches, placement, progress)
+    try:
+        session.play_here() if placement.workers == 0 else session.play_on_ray()
+    finally:
+        session.scheduler.write_failures(now=True)
+
+
+class _Session:
+    """One run's compiling and playing."""
+
+    def __init__(self, folder: Folder, matches: Sequence[Match], placement: Placement, progress: Progress):
+        self._folder, self._placement, self._progress = folder, placement, progress
+        self.scheduler = Scheduler(folder.plan, matches, folder, progress)
+        self._compilation = Compilation(folder.plan, matches, progress)
+        self._direct = placement.workers == 0 or reaches(placement, folder)
+        self._downloads = threading.Semaphore(_DOWNLOADS)
+
+    def play_here(self) -> None:
+        from arena.execution.batch_runner import BatchRunner
+
+        worker = Worker(BatchRunner(self._folder.plan, self._folder.staging, np.zeros(CELLS, np.int64)))
+        self._compilation.run(worker)
+        self._exclude_uncompilable()
+        with threadpool_limits(1):  # as in a child, so that sums round alike
+            while self.scheduler.pending:
+                self.scheduler.accept(self._play(self.scheduler.next_batch(1), worker))
+
+    def play_on_ray(self) -> None:
+        folder, placement = self._folder, self._placement
+        supervisor = partial(Supervisor, SealedPlan.of(folder.plan), folder.staging, self._direct)
+        job = Job(supervisor, "arena.execution.batch_runner:warm_up")
+        early = 0  # workers that compile while Ray starts, which takes one CPU
+        if placement.embedded and live_ray() is None:
+            early = min(placement.workers or cpus(), max(cpus() - 1, 1), len(self._compilation.entrants))
+        with ExitStack() as stack:
+            with on_this_machine(job, early) as meanwhile:
+                compiling = self._compile(meanwhile)
+                dispatcher = stack.enter_context(
+                    on_ray(job, placement, self._progress, len(self.scheduler.pending))
+                )
+                for future in compiling + self._compile(dispatcher):
+                    future.result()
+            self._exclude_uncompilable()
+            self._play_all(dispatcher)
+
+    def _compile(self, dispatcher: Dispatcher) -> list[Future[None]]:
+        return [dispatcher.submit(self._compilation.run) for _ in range(dispatcher.size)]
+
+    def _exclude_uncompilable(self) -> None:
+        for entrant, failure in self._compilation.failures().items():
+            self.scheduler.exclude(entrant, failure)
+
+    def _play_all(self, dispatcher: Dispatcher) -> None:
+        """A batch is cut only when a worker is free for it, so that it reflects every forfeit so far."""
+        scheduler, running = self.scheduler, 0
+        finished: SimpleQueue[Future[BatchResult]] = SimpleQueue()
+        while scheduler.pending or running:
+            while scheduler.pending and running < max(dispatcher.ready, 1):
+                task = partial(self._play, scheduler.next_batch(dispatcher.size))
+                dispatcher.submit(task).add_done_callback(finished.put)
+                running += 1
+            scheduler.write_failures()
+            try:
+                future = finished.get(timeout=_POLL_SECONDS)
+            except Empty:
+                continue
+            scheduler.accept(future.result())
+            running -= 1
+
+    def _play(self, batch: Batch, worker: Worker) -> BatchResult:
+        """Have the worker play a batch, and commit its part."""
+        self._compilation.run(worker)  # its node may have joined late
+        result: BatchResult = worker.call("play", batch)
+        if result.part:
+            if not self._direct:
+                with self._downloads:
+                    for file, piece in worker.stream("send", result.part):
+                        self._folder.staging.append(file, piece)
+            self._folder.commit(result.part)
+        return result
+
+
+def reaches(placement: Placement, folder: Folder) -> bool:
+    """Whether the workers can write to the folder themselves."""
+    return placement.embedded or folder.remote

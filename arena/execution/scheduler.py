@@ -1,54 +1,113 @@
-"""Plays a plan's matches into a folder, in this process or on Ray."""
+"""Decides which matches are played next, and which fail without being played."""
 
+import time
+from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-from threadpoolctl import threadpool_limits
-
-from arena.execution.cells import CELLS
-from arena.execution.compiling import Compiling
-from arena.execution.ledger import Ledger
-from arena.execution.placement import place
-from arena.execution.player import Player
-from arena.execution.progress import Progress, Silent
-from arena.execution.remote import play_on_ray
+from arena.execution.batch import record
+from arena.execution.messages import Batch, BatchResult, EntrantKey, culprit_of, entrants
+from arena.execution.outcome import Failure, failed
+from arena.execution.pending import PendingMatches
+from arena.execution.progress import Progress
 from arena.store.folder import Folder
 from arena.tournament.plan import Match, Plan
 
-
-def play_all(
-    plan: Plan,
-    matches: Sequence[Match],
-    folder: Folder,
-    *,
-    workers: int | None = None,
-    address: str | None = None,
-    progress: Progress | None = None,
-) -> None:
-    """Commit one row for each of ``matches``, whatever its strategies do.
-
-    Args:
-        workers: How many matches to play at once. None is one for each CPU, and 0 is this process.
-        address: A Ray cluster to join.
-    """
-    placement = place(workers, address)
-    if not matches:
-        return
-    progress = Silent() if progress is None else progress
-    ledger = Ledger(plan, matches, folder, progress)
-    compiling = Compiling(plan, matches, ledger, progress)
-    try:
-        if placement.workers == 0:
-            _play_here(plan, folder, ledger, compiling)
-        else:
-            play_on_ray(plan, folder, placement, ledger, compiling, progress)
-    finally:
-        ledger.record_faults(now=True)
+_TIMEOUTS_TO_FORFEIT = 3
+_SHOWN_LINES, _SHOWN_WIDTH = 20, 200  # of what strategies print
+_FAILURES_A_PART = 20_000
+_FAILURES_WAIT = 2.0  # seconds for which failures gather, so that each does not become a file
 
 
-def _play_here(plan: Plan, folder: Folder, ledger: Ledger, compiling: Compiling) -> None:
-    player = Player(plan, np.zeros(CELLS, np.int64))
-    compiling.help("here", player.prepare)
-    with threadpool_limits(1):  # as in a worker, so that sums round alike
-        while batch := ledger.take(1):
-            ledger.settle(player.play(batch, folder.staging))
+class Scheduler:
+    """Hands out batches, takes in their results and reports progress."""
+
+    def __init__(self, plan: Plan, matches: Sequence[Match], folder: Folder, progress: Progress) -> None:
+        self._plan, self._folder, self._progress = plan, folder, progress
+        self.pending = PendingMatches(plan, matches)
+        self._total, self._total_cost = len(matches), self.pending.cost(matches)
+        self._done, self._failed, self._done_cost = 0, 0, 0.0
+        self._timeouts: Counter[EntrantKey] = Counter()
+        self._excluded: dict[EntrantKey, Failure] = {}
+        self._unwritten: list[tuple[Match, Failure]] = []
+        self._next_write = 0.0
+        self._lines = 0
+
+    def next_batch(self, workers: int) -> Batch:
+        self._count([], 0)
+        return self.pending.take(workers)
+
+    def accept(self, result: BatchResult) -> None:
+        """Take in the result of a batch whose part is committed."""
+        self._show(result.printed)
+        if result.part:
+            self.pending.measure(result.played, result.seconds)
+            self._count(result.played, sum(status != "ok" for status in result.part.statuses.values()))
+        if result.stopped:
+            self._penalise(*result.stopped)
+        self.pending.put_back(self._playable(result.unplayed))
+        # Behind the rest, or a batch with many crashes would replay its first matches for each.
+        self.pending.put_back(self._playable(result.lost), last=True)
+
+    def exclude(self, entrant: EntrantKey, failure: Failure) -> None:
+        """Fail all of an entrant's remaining matches without playing them."""
+        self._excluded[entrant] = failure
+        self._fail(self.pending.withdraw(entrant), failure)
+
+    def write_failures(self, *, now: bool = False) -> None:
+        """Commit the rows that no worker could write, if it is time."""
+        if not self._unwritten or (not now and time.monotonic() < self._next_write):
+            return
+        unwritten, self._unwritten = self._unwritten, []
+        self._next_write = time.monotonic() + _FAILURES_WAIT
+        for start in range(0, len(unwritten), _FAILURES_A_PART):
+            some = unwritten[start : start + _FAILURES_A_PART]
+            outcomes = ((match, failed(self._plan, match, failure)) for match, failure in some)
+            self._folder.commit(record(self._plan, outcomes, self._folder.staging))
+
+    def _playable(self, matches: Sequence[Match]) -> list[Match]:
+        """Those of the matches with no excluded entrant. The others fail."""
+        playable = []
+        for match in matches:
+            if failures := [self._excluded[key] for key in entrants(match) if key in self._excluded]:
+                self._fail([match], failures[0])
+            else:
+                playable.append(match)
+        return playable
+
+    def _penalise(self, match: Match, failure: Failure) -> None:
+        self._fail([match], failure)
+        culprit = culprit_of(failure, match)
+        if culprit is None or culprit in self._excluded:
+            return
+        if failure.compiling:
+            self.exclude(culprit, failure)
+        elif failure.status == "timeout":
+            self._timeouts[culprit] += 1
+            if self._timeouts[culprit] == _TIMEOUTS_TO_FORFEIT:
+                error = (
+                    f"{culprit.of(self._plan).label} timed out in {_TIMEOUTS_TO_FORFEIT} matches, "
+                    "so it forfeits the rest. A later run tries them again."
+                )
+                self._progress.note(error)
+                self.exclude(culprit, Failure("forfeit", failure.culprit, error))
+
+    def _fail(self, matches: Sequence[Match], failure: Failure) -> None:
+        self._unwritten += [(match, failure) for match in matches]
+        if matches:
+            self._count(matches, len(matches))
+
+    def _count(self, matches: Sequence[Match], failures: int) -> None:
+        self._done += len(matches)
+        self._failed += failures
+        self._done_cost += self.pending.cost(matches)
+        self._progress.playing(self._done, self._total, self._failed, self._done_cost / self._total_cost)
+
+    def _show(self, printed: str) -> None:
+        for line in printed.splitlines():
+            if self._lines < _SHOWN_LINES:
+                self._progress.note(f"printed: {line[:_SHOWN_WIDTH]}")
+            elif self._lines == _SHOWN_LINES:
+                self._progress.note(
+                    "The rest of what strategies print is dropped. `arena replay` shows it all."
+                )
+            self._lines += 1

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from arena.errors import InputError
-from arena.execution.contain import Stopped
-from arena.execution.limits import COMPILE_SECONDS, allowed_seconds
 from arena.execution.pool import Pool
+from arena.isolation.limits import COMPILE_SECONDS, allowed_seconds
+from arena.isolation.stopped import Stopped
 from arena.search.probe import Fault, Played, Probe, Trial
 from arena.search.script import Script, transcribe
 from arena.tournament.plan import ResolvedEntrant

@@ -1,6 +1,7 @@
 """Whatever a strategy does under Ray costs only its own matches."""
 
 import os
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -8,12 +9,13 @@ import psutil
 import pytest
 
 import arena
-from arena.execution.backlog import Batch
-from arena.execution.contain import each
-from arena.execution.meter import Meter
+from arena.execution.messages import Batch
 from arena.execution.progress import Silent
 from arena.execution.run import run_plan
-from arena.execution.supervisor import Orders, Supervisor
+from arena.execution.supervisor import SealedPlan, Supervisor
+from arena.isolation.calls import each
+from arena.isolation.child import ForkServer
+from arena.isolation.meter import Meter
 from arena.match.marker import ADVERSARY, SIDE
 from arena.store.folder import open_folder
 from arena.tournament.resolve import resolve
@@ -67,7 +69,7 @@ def test_the_row_has_the_status_culprit_round_and_traceback(bedlam, learner, sta
     if has_traceback:
         assert "offenders.py" in row.traceback
         assert "in offend" in row.traceback
-        assert "player.py" not in row.traceback
+        assert "batch_runner.py" not in row.traceback
 
 
 def test_the_others_finish_and_only_they_leave_rounds(bedlam):
@@ -126,11 +128,10 @@ def test_a_leak_that_the_supervisor_never_sees_happen_is_found_by_weighing(tmp_p
     monkeypatch.setattr(Meter, "__call__", look_only_while_the_adversary_sleeps)
     keys = {"learners": ["leaks"], "adversaries": ["slow"], "horizons": 200, "repeats": 1, "memory": "500 MB"}
     plan = resolve(arena.Tournament(game="experts", plugins=[OFFENDERS], **keys))
-    with open_folder(tmp_path, plan) as folder:
-        supervisor = Supervisor(Orders.of(plan, folder.staging, direct=True), 0)
-        with supervisor.child:
-            _, fault = supervisor.play(Batch(list(plan.matches()), 60)).fault
-    assert (fault.status, fault.culprit) == ("crash", "learner")
+    with open_folder(tmp_path, plan) as folder, closing(ForkServer()) as server:
+        supervisor = Supervisor(SealedPlan.of(plan), folder.staging, True, server, 0)
+        _, failure = supervisor.play(Batch(list(plan.matches()), 60)).stopped
+    assert (failure.status, failure.culprit) == ("crash", "learner")
 
 
 def test_nobody_is_blamed_for_what_an_earlier_match_left_behind(tmp_path):

@@ -28,7 +28,7 @@ def test_only_missing_matches_need_room_and_overwriting_frees_some(tmp_path, mon
     play(tmp_path, plan)
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=60_000))
     monkeypatch.setattr(
-        "arena.execution.run.play_all", lambda plan, matches, *_, **__: asked.append(len(matches))
+        "arena.execution.run.play_matches", lambda folder, matches, *_, **__: asked.append(len(matches))
     )
     run_plan(make_plan(horizons=(1000,), repeats=3), tmp_path)
     with pytest.raises(InputError, match=r"60\.0 kB is free"):

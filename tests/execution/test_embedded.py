@@ -22,31 +22,35 @@ ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.sta
 
 SESSION = """
 import os, signal, time
+from contextlib import suppress
+from functools import partial
 import arena
+from arena.execution.placement import live_ray
 from arena.execution.pool import Pool
 
 before = dict(os.environ), signal.getsignal(signal.SIGTERM)
 with Pool(2, None, 10) as pool:
-    assert pool.map(lambda shared, item: shared + item, range(50)) == list(range(10, 60))
-    assert pool.map(lambda shared, name: os.environ[name], ["HOME"]) == [before[0]["HOME"]]
-    failures = {ZeroDivisionError: lambda _, x: 1 / x, arena.InputError: lambda *_: os.abort()}
-    for expected, function in failures.items():
-        try:
-            pool.map(function, [1, 0])
-        except expected:
-            continue
-        raise AssertionError(expected)
+    attempt = partial(pool.attempt, timeout=None)
+    assert attempt(lambda shared, item: shared + item, range(50)) == list(range(10, 60))
+    assert attempt(lambda shared, name: os.environ[name], ["HOME"]) == [before[0]["HOME"]]
+    assert [stopped.status for stopped in attempt(lambda *_: os.abort(), [1, 0])] == ["crash"]
+    with suppress(ZeroDivisionError):
+        raise AssertionError(attempt(lambda _, x: 1 / x, [1, 0]))
     *naps, stopped = pool.attempt(lambda _, seconds: time.sleep(seconds), [0, 0, 3600, 0], timeout=1)
     assert (naps, stopped.status) == ([None, None], "timeout")
-    assert pool.map(lambda shared, item: shared, [0]) == [10]
+    assert attempt(lambda shared, item: shared, [0]) == [10]
+assert live_ray() is None
+
+tournament = dict(game="experts", horizons=50, repeats=2, learners=["uniform"], adversaries=["coin_flips"])
+addresses = []
+for out in ("first", "second"):
+    assert list(arena.run(tournament, out, compile=False, progress=False).matches.status) == ["ok", "ok"]
+    addresses.append(live_ray())  # asking Ray itself would start one, with its defaults, if none were up
+assert addresses[0] and addresses[0] == addresses[1]
 assert (dict(os.environ), signal.getsignal(signal.SIGTERM)) == before
 
 import ray
 from ray._raylet import AuthenticationMode, AuthenticationTokenLoader, get_authentication_mode
-first = ray.get_runtime_context().gcs_address
-tournament = dict(game="experts", horizons=50, repeats=2, learners=["uniform"], adversaries=["coin_flips"])
-assert list(arena.run(tournament, "out", compile=False, progress=False).matches.status) == ["ok", "ok"]
-assert ray.get_runtime_context().gcs_address == first
 assert get_authentication_mode() == AuthenticationMode.TOKEN
 ray.shutdown()
 assert not AuthenticationTokenLoader.instance().has_token(ignore_auth_mode=True)
@@ -61,7 +65,7 @@ def can(*command):
     return shutil.which(command[0]) and subprocess.run(command, capture_output=True).returncode == 0
 
 
-def test_one_ray_serves_a_pool_and_a_tournament_on_loopback_and_leaves_no_mark(tmp_path):
+def test_a_pool_needs_no_ray_and_one_ray_serves_two_runs_on_loopback_and_leaves_no_mark(tmp_path):
     (home := tmp_path / "home").mkdir()
     command = [sys.executable, "-c", SESSION]
     traced = can("strace", "-f", "--seccomp-bpf", "true")

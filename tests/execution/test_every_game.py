@@ -5,8 +5,9 @@ from itertools import permutations
 import pytest
 
 import arena
-from arena.execution.run import run_plan
-from arena.execution.scheduler import play_all
+from arena.execution.placement import place
+from arena.execution.progress import Silent
+from arena.execution.run import play_matches, run_plan
 from arena.store.folder import open_folder
 from arena.tournament.resolve import resolve
 from tests.execution.tables import assert_same_files
@@ -80,7 +81,7 @@ def test_a_failure_costs_its_own_match_and_a_mended_file_is_played_again(tmp_pat
     plan = plan_of(STATUSES)
     with open_folder(out, plan) as folder:
         with_an_honest_side = [match for match in folder.missing if 0 in (match.learner, match.adversary)]
-        play_all(plan, with_an_honest_side, folder, workers=1)
+        play_matches(folder, with_an_honest_side, place(1, None), Silent())
     matches = arena.load(out).matches
     for culprit, other in permutations(["learner", "adversary"]):
         rows = matches[matches[other] == "honest"].set_index(culprit)

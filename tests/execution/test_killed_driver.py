@@ -16,11 +16,11 @@ from tests.store.scripted import TABLES, assert_same_tables, plain
 DRIVER = """
 import signal, sys
 from arena.cli.main import main
-from arena.execution import backlog
+from arena.execution import pending
 from arena.store import buffer
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits SIG_IGN
-buffer.GROUP_ROWS, backlog._MOST_MATCHES = 500, 2
+buffer.GROUP_ROWS, pending._MOST_MATCHES = 500, 2
 sys.exit(main())
 """
 

@@ -6,9 +6,10 @@ import numpy as np
 import psutil
 import pytest
 
-from arena.execution import limits
-from arena.execution.cells import CELLS, STARTED
-from arena.execution.meter import Meter, OverLimit
+from arena.isolation import limits
+from arena.isolation.cells import CELLS, STARTED
+from arena.isolation.meter import Meter
+from arena.isolation.stopped import Stopped
 from arena.match.marker import ADVERSARY, COMPILING, ENGINE, LEARNER, ROUND, SIDE, WEIGHED, WEIGHT
 
 
@@ -39,15 +40,15 @@ def test_each_side_has_its_own_time_in_each_match_and_compiling_is_free(monkeypa
         scene.cells[STARTED] += 1
         for side, seconds in [(LEARNER + COMPILING, 100), (LEARNER, 9), (ADVERSARY, 9), (ENGINE, 100)]:
             scene.spend(side, seconds)
-    with pytest.raises(OverLimit) as caught:
+    with pytest.raises(Stopped) as caught:
         scene.spend(ADVERSARY, 2)
-    assert (caught.value.status, caught.value.side) == ("timeout", ADVERSARY)
+    assert (caught.value.status, caught.value.cells[SIDE]) == ("timeout", ADVERSARY)
 
 
 def test_queueing_for_a_core_is_free_but_sleeping_is_not(monkeypatch):
     scene = Scene(monkeypatch, timeout=10)
     scene.spend(LEARNER, 80, share=0.1)
-    with pytest.raises(OverLimit):
+    with pytest.raises(Stopped):
         scene.spend(LEARNER, 3, share=0, status=psutil.STATUS_SLEEPING)
 
 
@@ -58,23 +59,23 @@ def test_the_default_lets_a_long_match_finish_and_still_ends_a_hang(monkeypatch)
         scene.spend(LEARNER, 4)
     scene.cells[STARTED], scene.cells[ROUND] = 2, 7
     scene.spend(LEARNER, 59)
-    with pytest.raises(OverLimit):
+    with pytest.raises(Stopped):
         scene.spend(LEARNER, 2)
 
 
 def test_compiling_is_bounded_too(monkeypatch):
-    with pytest.raises(OverLimit, match="compile"):
+    with pytest.raises(Stopped, match="compile"):
         Scene(monkeypatch, timeout=1).spend(LEARNER + COMPILING, 302)
 
 
 def leak_unseen(scene):
     """Every look finds the adversary at work, a round later and with 100 MB more in the process."""
-    with pytest.raises(OverLimit, match="memory") as caught:
+    with pytest.raises(Stopped, match="memory") as caught:
         for round in range(1, 20):
             scene.cells[ROUND] = round
             scene.resident += 1e8
             scene.spend(ADVERSARY, 0.1)
-    return caught.value.side, caught.value.guessed
+    return caught.value.cells[SIDE], caught.value.guessed
 
 
 def test_a_leak_that_no_look_catches_in_the_act_is_only_a_guess(monkeypatch):
@@ -82,7 +83,7 @@ def test_a_leak_that_no_look_catches_in_the_act_is_only_a_guess(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("weights", "hoarder"),
+    ("weights", "culprit"),
     [
         ({LEARNER: 10**9, ADVERSARY: 0}, LEARNER),
         ({LEARNER: 0, ADVERSARY: 10**9}, ADVERSARY),
@@ -90,9 +91,9 @@ def test_a_leak_that_no_look_catches_in_the_act_is_only_a_guess(monkeypatch):
         ({LEARNER: 1000}, ADVERSARY),
     ],
 )
-def test_weighing_settles_it(monkeypatch, weights, hoarder):
+def test_weighing_settles_it(monkeypatch, weights, culprit):
     scene = Scene(monkeypatch, timeout=None)
     for side, weight in weights.items():
         scene.cells[WEIGHED] |= side
         scene.cells[WEIGHT + side] = weight
-    assert leak_unseen(scene) == (hoarder, False)
+    assert leak_unseen(scene) == (culprit, False)

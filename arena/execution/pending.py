@@ -2,9 +2,8 @@
 
 from collections import deque
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
 
+from arena.execution.messages import Batch, EntrantKey, entrants
 from arena.tournament.plan import Match, Plan, ResolvedEntrant
 
 # Rough seconds. Only their ratios matter: the scale is measured as the run goes.
@@ -14,32 +13,9 @@ _BATCHES_A_SECOND = 20  # what the driver is asked to commit, however many worke
 _MOST_MATCHES = 4000
 
 
-class Side(NamedTuple):
-    """An entrant, by its place in the plan."""
+class PendingMatches:
+    """A queue of matches that learns how long they take."""
 
-    role: Literal["learner", "adversary"]
-    position: int
-
-    def of(self, plan: Plan) -> ResolvedEntrant:
-        return (plan.learners if self.role == "learner" else plan.adversaries)[self.position]
-
-
-def sides(match: Match) -> tuple[Side, Side]:
-    return Side("learner", match.learner), Side("adversary", match.adversary)
-
-
-def side_called(role: str | None, match: Match) -> Side | None:
-    return next((side for side in sides(match) if side.role == role), None)
-
-
-@dataclass(frozen=True)
-class Batch:
-    matches: Sequence[Match]
-    #: No match is begun after this long, so that a wrong guess at their cost holds nobody up.
-    seconds: float
-
-
-class Backlog:
     def __init__(self, plan: Plan, matches: Iterable[Match]) -> None:
         def a_round(entrant: ResolvedEntrant) -> float:
             fast = entrant.plugin.kind == "oblivious" or (plan.compile and entrant.plugin.compiled)
@@ -85,10 +61,10 @@ class Backlog:
         else:
             self._queue.extendleft(reversed(matches))
 
-    def withdraw(self, side: Side) -> list[Match]:
+    def withdraw(self, entrant: EntrantKey) -> list[Match]:
         """Remove one entrant's matches."""
-        gone = [match for match in self._queue if side in sides(match)]
-        self._queue = deque(match for match in self._queue if side not in sides(match))
+        gone = [match for match in self._queue if entrant in entrants(match)]
+        self._queue = deque(match for match in self._queue if entrant not in entrants(match))
         self._left -= self.cost(gone)
         return gone
 

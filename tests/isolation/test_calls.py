@@ -8,7 +8,8 @@ import time
 import psutil
 import pytest
 
-from arena.execution.contain import Stopped, each
+from arena.isolation.calls import each
+from arena.isolation.stopped import Stopped
 from tests.execution.tables import alive, wait_until
 
 LEFT_BEHIND = []
@@ -58,7 +59,7 @@ def test_an_item_is_not_blamed_for_an_earlier_one():
 def test_no_child_outlives_an_owner_that_is_killed(tmp_path, as_ray_does):
     script = """
 import subprocess, sys
-from arena.execution.contain import each
+from arena.isolation.calls import each
 
 def spin(flag):
     subprocess.Popen([sys.executable, "-c", "import time; time.sleep(300)"])

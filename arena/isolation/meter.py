@@ -1,13 +1,13 @@
-"""Charges a player's time and memory to the side whose code is running."""
+"""Charges a child's time and memory to the side whose code is running."""
 
 from collections import Counter
 from collections.abc import Callable
 
 import psutil
 
-from arena.execution.cells import POSITION, STARTED
-from arena.execution.child import Halted
-from arena.execution.limits import COMPILE_SECONDS, GIB, PERIOD, Stopwatch, allowed_seconds, too_much_memory
+from arena.isolation.cells import POSITION, STARTED
+from arena.isolation.limits import COMPILE_SECONDS, GIB, PERIOD, Stopwatch, allowed_seconds, too_much_memory
+from arena.isolation.stopped import Stopped
 from arena.match.marker import ADVERSARY, COMPILING, ENGINE, LEARNER, ROUND, SIDE, WEIGHED, WEIGHT
 from arena.strategy.base import Integers
 
@@ -15,18 +15,8 @@ _CLOSE_WATCH = 1e-4  # seconds between looks while memory is running out
 _CLOSE_LOOKS = 500  # after the last growth
 
 
-class OverLimit(Halted):
-    """Says where the player was when it was judged, since it runs on until it is killed."""
-
-    def __init__(self, status: str, reason: str, side: int, cells: list[int], guessed: bool = False) -> None:
-        super().__init__(status, reason)
-        #: Whether the side is only the likelier of two, so that the match should be weighed.
-        self.guessed = guessed
-        self.side, self.round, self.position = side, cells[ROUND], cells[POSITION]
-
-
 class Meter:
-    """Watches one player process for all its life, by sampling its marker.
+    """A watch on one process that plays matches, for all its life. It samples the marker.
 
     Args:
         memory: The bytes that matches may add to the process. Importing and compiling are not counted.
@@ -59,12 +49,12 @@ class Meter:
         (self._proven if now == before == self._cells.tolist() else self._likely)[side] += grown
         if side >= COMPILING:
             if self._proven[side] + self._likely[side] > (limit := max(self._memory, 2 * GIB)):
-                raise OverLimit("crash", too_much_memory(limit), side, now)
+                raise Stopped("crash", too_much_memory(limit), cells=now)
         elif before[STARTED] and before[SIDE] < COMPILING:
             self._used += grown
             if self._used > self._memory:
-                hoarder, guessed = self._hoarder(now)
-                raise OverLimit("crash", too_much_memory(self._memory), hoarder, now, guessed)
+                now[SIDE], guessed = self._memory_culprit(now)
+                raise Stopped("crash", too_much_memory(self._memory), cells=now, guessed=guessed)
         running_out = grown > 0 and self._used > self._memory / 2
         self._close_looks = _CLOSE_LOOKS if running_out else self._close_looks - 1
         return _CLOSE_WATCH if self._close_looks > 0 else PERIOD
@@ -73,11 +63,11 @@ class Meter:
         side = now[SIDE]
         seconds = self._seconds[side]
         if side >= COMPILING and seconds > COMPILE_SECONDS:
-            raise OverLimit("timeout", f"took over {COMPILE_SECONDS:g} s to import or compile", side, now)
+            raise Stopped("timeout", f"took over {COMPILE_SECONDS:g} s to import or compile", cells=now)
         if side in (LEARNER, ADVERSARY) and seconds > (allowed := allowed_seconds(self._timeout, now[ROUND])):
-            raise OverLimit("timeout", f"used up the {allowed:g} s that `timeout` allows a side", side, now)
+            raise Stopped("timeout", f"used up the {allowed:g} s that `timeout` allows a side", cells=now)
 
-    def _hoarder(self, now: list[int]) -> tuple[int, bool]:
+    def _memory_culprit(self, now: list[int]) -> tuple[int, bool]:
         """The side that took the memory, and whether that is a guess.
 
         It is not simply whoever is running: one side may leak while the other takes all the time.

@@ -1,0 +1,176 @@
+"""Hands tasks to workers, on this machine or on Ray.
+
+Ray places the workers and carries the calls. The queue and the retry are here, because Ray would retry
+a call on the same actor, which after the loss of its node may wait for a CPU for ever while others idle.
+Each worker has a thread in the driver, so that one task's commit to S3 does not hold up another's.
+"""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future, InvalidStateError
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from functools import partial
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from arena.errors import InputError
+from arena.execution.placement import Placement, cpus
+from arena.execution.progress import Progress, Silent
+from arena.execution.worker import ForkingWorker, Job, Worker, WorkerLost
+from arena.isolation.limits import default_memory
+
+Result = TypeVar("Result")
+
+_SPARE_LOSSES = 5
+_RESIZE_SECONDS, _PATIENCE_SECONDS = 0.5, 20
+
+
+class Dispatcher:
+    """Keeps ``wanted()`` workers, each made by ``new_worker()``, and replaces those that are lost.
+
+    Any thread may use it.
+    """
+
+    def __init__(
+        self, new_worker: Callable[[], Worker], wanted: Callable[[], int], progress: Progress
+    ) -> None:
+        self._new_worker, self._wanted, self._progress = new_worker, wanted, progress
+        self._tasks: SimpleQueue[tuple[Callable[[Worker], Any], Future[Any]] | None] = SimpleQueue()
+        self._unfinished: set[Future[Any]] = set()
+        self._workers: set[Worker] = set()
+        self._connected: set[Worker] = set()
+        self._losses = 0  # since a task last finished
+        self._lock, self._ended = threading.Lock(), threading.Event()
+        self._error: BaseException = CancelledError()
+        #: How many workers have been asked for.
+        self.size = wanted()
+        self._threads: list[threading.Thread] = []
+        self._resizer = self._thread(self._resize)
+
+    @property
+    def ready(self) -> int:
+        """How many workers are up. The rest are starting, or waiting for a free CPU."""
+        return len(self._connected)
+
+    def submit(self, task: Callable[[Worker], Result]) -> Future[Result]:
+        """Run ``task(worker)`` in a worker's thread, and again in another's if it raises ``WorkerLost``."""
+        future: Future[Result] = Future()
+        with self._lock:
+            if self._ended.is_set():
+                raise self._error
+            self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
+        self._tasks.put((task, future))
+        return future
+
+    def close(self) -> None:
+        """End every worker. No task is running when this returns."""
+        self._end(CancelledError())
+        self._resizer.join()
+        for worker in self._workers.copy():
+            worker.kill()
+        for thread in self._threads:
+            thread.join()
+
+    def _end(self, error: BaseException) -> None:
+        """Fail every unfinished task with ``error``, and take no more."""
+        with self._lock:
+            if not self._ended.is_set():
+                self._error = error
+                self._ended.set()
+        self._tasks.put(None)
+        for future in self._unfinished.copy():
+            with suppress(InvalidStateError):
+                future.set_exception(self._error)
+
+    def _thread(self, step: Callable[[], None]) -> threading.Thread:
+        """Start a thread that repeats ``step`` until the end."""
+
+        def repeat() -> None:
+            try:
+                while not self._ended.is_set():
+                    step()
+            except BaseException as error:
+                self._end(error)
+
+        thread = threading.Thread(target=repeat, daemon=True)
+        thread.start()
+        return thread
+
+    def _resize(self) -> None:
+        """Ask for workers as nodes join, and say so if none has been up for long."""
+        last_ready = time.monotonic()
+        while not self._ended.is_set():
+            self.size = self._wanted()
+            self._threads += [
+                self._thread(self._use_one_worker) for _ in range(len(self._threads), self.size)
+            ]
+            if self.ready:
+                last_ready = time.monotonic()
+            elif time.monotonic() - last_ready > _PATIENCE_SECONDS:
+                self._progress.waiting("Waiting for a free CPU on the cluster")
+            self._ended.wait(_RESIZE_SECONDS)
+
+    def _use_one_worker(self) -> None:
+        worker = self._new_worker()
+        self._workers.add(worker)
+        try:
+            if not self._ended.is_set():  # or ``close`` may have missed it
+                worker.connect()
+                self._connected.add(worker)
+                self._run_tasks(worker)
+        except WorkerLost as lost:
+            self._losses += 1
+            if self._losses > 2 * self.size + _SPARE_LOSSES:
+                raise InputError(
+                    f"the workers keep dying before they finish anything. The last one: {lost}\n"
+                    "What was finished is kept. Mend the nodes and run again."
+                ) from None
+        finally:
+            self._connected.discard(worker)
+            self._workers.discard(worker)
+            worker.kill()
+
+    def _run_tasks(self, worker: Worker) -> None:
+        for task, future in iter(self._tasks.get, None):
+            if future.done():
+                continue
+            with suppress(InvalidStateError):  # it may be cancelled meanwhile
+                try:
+                    future.set_result(task(worker))
+                    self._losses = 0
+                except WorkerLost:
+                    self._tasks.put((task, future))
+                    raise
+                except Exception as error:
+                    future.set_exception(error)
+        self._tasks.put(None)  # for the next thread
+
+
+def on_this_machine(job: Job, workers: int) -> AbstractContextManager[Dispatcher]:
+    """A dispatcher without Ray, whose workers start seconds sooner."""
+    new_worker = partial(ForkingWorker, job, default_memory(workers))
+    return closing(Dispatcher(new_worker, lambda: workers, Silent()))
+
+
+@contextmanager
+def on_ray(
+    job: Job, placement: Placement, progress: Progress, most: int = sys.maxsize
+) -> Iterator[Dispatcher]:
+    """A dispatcher with the workers that ``placement`` asks for, up to ``most``."""
+    from arena.execution.connection import connected  # importing Ray takes a second
+    from arena.execution.ray_worker import ray_cpus, ray_workers
+
+    embedded = placement.embedded
+
+    def wanted() -> int:
+        asked = placement.workers or (min(ray_cpus(), cpus()) if embedded else ray_cpus())
+        return max(1, min(asked, most))
+
+    with (
+        connected(placement, progress),
+        closing(Dispatcher(ray_workers(job, embedded), wanted, progress)) as dispatcher,
+    ):
+        yield dispatcher

@@ -1,0 +1,57 @@
+"""What the driver and the workers of a tournament send to each other."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from arena.execution.outcome import Failure
+from arena.store.staging import Part
+from arena.tournament.plan import Match, Plan, ResolvedEntrant
+
+
+class EntrantKey(NamedTuple):
+    """An entrant, by its place in the plan."""
+
+    role: Literal["learner", "adversary"]
+    position: int
+
+    def of(self, plan: Plan) -> ResolvedEntrant:
+        return (plan.learners if self.role == "learner" else plan.adversaries)[self.position]
+
+
+def entrants(match: Match) -> tuple[EntrantKey, EntrantKey]:
+    return EntrantKey("learner", match.learner), EntrantKey("adversary", match.adversary)
+
+
+def culprit_of(failure: Failure, match: Match) -> EntrantKey | None:
+    return next((key for key in entrants(match) if key.role == failure.culprit), None)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Matches for one worker to play in order, into one part."""
+
+    matches: Sequence[Match]
+    #: No match is begun after this long, so that a wrong guess at their cost holds nobody up.
+    seconds: float
+
+
+@dataclass(frozen=True)
+class BatchResult:
+    """Each of the batch's matches is in one of ``played``, ``stopped``, ``unplayed`` and ``lost``."""
+
+    part: Part | None = None
+    played: Sequence[Match] = ()
+    seconds: float = 0.0
+    #: A match that ended its process, so that the driver has to write its row.
+    stopped: tuple[Match, Failure] | None = None
+    unplayed: Sequence[Match] = ()
+    #: Played, but lost with the process that played them.
+    lost: Sequence[Match] = ()
+    printed: str = ""
+    #: The culprit and the signature of each failure that has been accepted, in this batch or before.
+    known_failures: frozenset[object] = frozenset()
+
+
+class NeedsNewProcess(Exception):
+    """A match failed, but perhaps only because of what ran before it in the same process."""

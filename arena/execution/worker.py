@@ -1,0 +1,61 @@
+"""A worker: an object that supervises a child process, and whose methods the driver calls."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from arena.isolation.child import Environment, ForkServer
+
+THIS_MACHINE = "here"
+
+
+@dataclass(frozen=True)
+class Job:
+    """How to set up a worker. It is pickled, and unpickling it must run no user's code."""
+
+    #: Builds the worker's object from its fork server, and its share of its node's memory in bytes.
+    build: Callable[[ForkServer, int], object]
+    #: As for ``ForkServer``.
+    warm_up: str = ""
+
+
+class WorkerLost(Exception):
+    """A worker is gone, with whatever it was doing. It runs no plugin code, so no strategy is to blame."""
+
+
+class Worker:
+    """A worker whose object is in this process."""
+
+    #: Workers with the same name here share a disk, and so a compile cache.
+    node = THIS_MACHINE
+
+    def __init__(self, held: object) -> None:
+        self._held = held
+
+    def connect(self) -> None:
+        """Wait until the worker can take calls."""
+
+    def call(self, method: str, *args: Any) -> Any:
+        """Call a method of the worker's object. Raises what that raises, or ``WorkerLost``."""
+        try:
+            return getattr(self._held, method)(*args)
+        except ChildProcessError as error:
+            raise WorkerLost(str(error)) from None
+
+    def stream(self, method: str, *args: Any) -> Iterator[Any]:
+        """As ``call``, for a method that is a generator."""
+        yield from self.call(method, *args)
+
+    def kill(self) -> None:
+        """End the worker. Another thread may call this, and any call in progress raises ``WorkerLost``."""
+
+
+class ForkingWorker(Worker):
+    """A worker whose object is in this process, and has a fork server for its child."""
+
+    def __init__(self, job: Job, memory: int, environment: Environment | None = None) -> None:
+        self._server = ForkServer(job.warm_up, environment)
+        super().__init__(job.build(self._server, memory))
+
+    def kill(self) -> None:
+        self._server.close()
