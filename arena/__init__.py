@@ -24,10 +24,15 @@ if TYPE_CHECKING:
     from arena.strategy.advice import AdviceLoss as AdviceLoss
     from arena.strategy.advice import AdviceNonOblivious as AdviceNonOblivious
     from arena.strategy.advice import AdviceOblivious as AdviceOblivious
+    from arena.strategy.base import Adversary as Adversary
     from arena.strategy.base import Description as Description
     from arena.strategy.base import Game as Game
+    from arena.strategy.base import Learner as Learner
     from arena.strategy.base import Matrix as Matrix
     from arena.strategy.base import Vector as Vector
+    from arena.strategy.comparator import BestAction as BestAction
+    from arena.strategy.comparator import Block as Block
+    from arena.strategy.comparator import Comparator as Comparator
     from arena.strategy.convex import ConvexAdaptive as ConvexAdaptive
     from arena.strategy.convex import ConvexBanditLearner as ConvexBanditLearner
     from arena.strategy.convex import ConvexGame as ConvexGame
@@ -47,7 +52,10 @@ if TYPE_CHECKING:
     from arena.strategy.kernels import normalise as normalise
     from arena.strategy.kernels import one_hot as one_hot
     from arena.strategy.kernels import softmin as softmin
+    from arena.strategy.moves import Move as Move
     from arena.strategy.projections import add_outer as add_outer
+    from arena.strategy.rules import Round as Round
+    from arena.strategy.rules import Rules as Rules
     from arena.tables.table import Table as Table
     from arena.tournament.settings import Entrant as Entrant
     from arena.tournament.settings import Tournament as Tournament
@@ -59,12 +67,15 @@ _HOMES = {
     "results": "Results",
     "strategy.advice": "AdviceAdaptive AdviceGame AdviceLearner AdviceLoss "
     "AdviceNonOblivious AdviceOblivious",
-    "strategy.base": "Description Game Matrix Vector",
+    "strategy.base": "Adversary Description Game Learner Matrix Vector",
+    "strategy.comparator": "BestAction Block Comparator",
     "strategy.convex": "ConvexAdaptive ConvexBanditLearner ConvexGame ConvexLearner ConvexLoss "
     "ConvexNonOblivious ConvexOblivious Domain RoundLoss",
     "strategy.finite": "Adaptive BanditLearner ExpertsLearner NonOblivious Oblivious",
     "strategy.guarantee": "Guarantee Run",
     "strategy.kernels": "normalise one_hot softmin",
+    "strategy.moves": "Move",
+    "strategy.rules": "Round Rules",
     "strategy.projections": "add_outer",
     "tables.table": "Table",
     "tournament.settings": "Entrant Tournament",

@@ -13,9 +13,9 @@ from arena.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from arena.games.rules import Log
     from arena.plugins.plugin import Plugin
     from arena.results import Results
+    from arena.strategy.rules import Log
     from arena.tournament.settings import Entrant, Tournament
 
 Side: TypeAlias = "str | type | Entrant | Mapping[str, Any]"

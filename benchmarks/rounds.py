@@ -45,7 +45,11 @@ def _nanoseconds(plugin: Plugin, size: int) -> str:
 
 
 def time_a_round() -> tuple[list[str], list[list[str]]]:
-    plugins = [p for p in discover().plugins if p.builtin and p.role != "loss" and not required(p.load())]
+    plugins = [
+        p
+        for p in discover().plugins
+        if p.builtin and p.role in ("learner", "adversary") and not required(p.load())
+    ]
     plugins.sort(key=lambda p: (list(_GAMES).index(p.games[0]), p.role != "learner", p.name))
     rows = [[p.games[0], p.role, f"`{p.name}`", *(_nanoseconds(p, size) for size in SIZES)] for p in plugins]
     return ["Game", "Side", "Strategy", *(f"ns at {size}" for size in SIZES)], rows

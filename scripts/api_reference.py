@@ -6,7 +6,6 @@ Run it after changing any of those: ``python scripts/api_reference.py``.
 import ast
 import inspect
 import re
-import sys
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
@@ -18,6 +17,9 @@ from typing import Any
 from docstring_parser import google
 
 import arena
+from arena.compiler import forms
+from arena.compiler.declarations import Fixed
+from arena.strategy.resolution import ResolvableRules
 
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 INTRODUCTION = """\
@@ -28,6 +30,7 @@ INTRODUCTION = """\
 it is a base class of others, or what a function returns.
 """
 WIDTH = 100
+ENGINES_OWN = Fixed, ResolvableRules
 
 
 def public_names() -> dict[str, Any]:
@@ -45,7 +48,8 @@ def public_names() -> dict[str, Any]:
 def related(value: Any) -> Iterator[type]:
     """The strategies' own base classes, and the classes of its module that it or its methods return."""
     if is_class(value) and value.__module__.startswith("arena.strategy"):
-        yield from (base for base in value.__mro__[1:] if is_class(base) and not is_private(base))
+        bases = (base for base in value.__mro__[1:] if is_class(base) and base not in ENGINES_OWN)
+        yield from (base for base in bases if not is_private(base))
     for function in members(value).values() if is_class(value) else [value]:
         if inspect.isfunction(function):
             result = function.__annotations__.get("return")
@@ -163,8 +167,7 @@ def entry(name: str, value: Any) -> Iterator[str]:
 
 
 def alias(name: str) -> str:
-    module = sys.modules[f"arena.{arena._HOME_OF[name]}"]
-    nodes = (node for node in ast.parse(inspect.getsource(module)).body if isinstance(node, ast.AnnAssign))
+    nodes = (n for n in ast.walk(ast.parse(inspect.getsource(forms))) if isinstance(n, ast.AnnAssign))
     return next(ast.unparse(node.value) for node in nodes if ast.unparse(node.target) == name)
 
 

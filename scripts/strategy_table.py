@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 import arena
-from arena.games.registry import GAMES, rules_class
+from arena.games.builtin import GAMES
 from arena.plugins.catalogue import Catalogue, builtins
 from arena.plugins.plugin import Plugin
 from arena.strategy.base import KINDS
@@ -99,7 +99,7 @@ def guarantees(plugin: Plugin) -> str:
     suited = False
     for settings in SETTINGS[game]:
         find_loss = partial(CATALOGUE.find, game=game, role="loss")
-        rules = rules_class(game)(name=game, **settings).resolve({}, find_loss)
+        rules = CATALOGUE.game(game).load()(**settings).resolve({}, find_loss)
         with suppress(arena.NotApplicable):
             declared = plugin.load()(rules.view(10_000), np.random.default_rng(0)).guarantee()
             suited = True
@@ -125,7 +125,7 @@ def section(game: str, role: str, plugins: list[Plugin]) -> str:
 
 def page() -> str:
     groups: dict[tuple[tuple[str, ...], str], list[Plugin]] = {}
-    for game in GAMES:
+    for game in (rules.name for rules in GAMES):
         for role in ("learner", "adversary", "loss"):
             for plugin in CATALOGUE.entrants(game, role):
                 if plugin.games[0] == game:

@@ -6,11 +6,9 @@ from typing import Any
 from arena.audit.check import Check
 from arena.audit.claims import Claims
 from arena.audit.statistics import Statistics
-from arena.games.rules import Block
 from arena.match.marker import new_marker
-from arena.regret.base import Tracker
-from arena.regret.trackers import from_losses
-from arena.strategy.base import Integers, Kind, Vector
+from arena.strategy.base import Game, Integers, Kind, Vector
+from arena.strategy.comparator import Block, Comparator
 
 
 class Auditor:
@@ -24,7 +22,7 @@ class Auditor:
         self._claims = claims
         self._checks = [Check(claim, adversary_kind, marker) for claim in claims.claims]
         self._statistics: Statistics | None = None
-        self._inner_trackers: dict[str, Tracker] = {}
+        self._inner: dict[str, Comparator] = {}
         #: The user's units in one of the theorem's, and the most regret that a round adds in the latter.
         self._scale, self._round_range = claims.rules.scale, claims.rules.round_range
 
@@ -58,7 +56,7 @@ class Auditor:
     def _inner_regrets(self, inner: Block, checks: list[Check]) -> dict[str, Vector]:
         assert inner.losses is not None
         for regret in (check.claim.stronger for check in checks):
-            if regret and regret.column not in self._inner_trackers:
-                tracker = from_losses(regret, inner.losses.shape[1], self._claims.horizon)
-                self._inner_trackers[regret.column] = tracker
-        return {column: tracker.observe(inner) for column, tracker in self._inner_trackers.items()}
+            if regret and regret.column not in self._inner:
+                game = Game(inner.losses.shape[1], self._claims.horizon)
+                self._inner[regret.column] = regret.plugin.load()(game, **regret.params)
+        return {column: comparator.regret(inner) for column, comparator in self._inner.items()}

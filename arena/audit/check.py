@@ -10,8 +10,8 @@ from arena.audit.claims import Claim
 from arena.audit.run import BadBound, Evaluator
 from arena.audit.scan import Scan
 from arena.audit.statistics import Statistics
-from arena.games.rules import Block
 from arena.strategy.base import KINDS, Integers, Kind, Matrix, Vector
+from arena.strategy.comparator import Block
 
 #: Regrets whose best comparator depends on the learner's own distributions. Their mean can exceed the
 #: mean regret to every fixed comparator, and they have no drawn counterpart in the tables.
@@ -124,7 +124,8 @@ class Check:
             faced = "the losses answered to its moves" if self._reactive else f"this one is {kind}"
             return f"It covers only {covered} adversaries, and {faced.replace('_', '-')}."
         if guarantee.regret != "external" and not stronger:
-            return f"It bounds {guarantee.regret} regret, which is not in the tournament's regrets."
+            family = guarantee.regret.removesuffix("_regret")
+            return f"It bounds {family} regret, which is not in the tournament's regrets."
         if guarantee.regret in _PEAKED and guarantee.kind != "pathwise":
             return f"Only a pathwise bound on {guarantee.regret} regret can be tested."
         # Only the best comparator in hindsight is known for these, and the play must not have chosen it.

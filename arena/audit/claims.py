@@ -13,10 +13,10 @@ import numpy as np
 
 from arena.audit.rows import DELTAS
 from arena.audit.statistics import STATISTICS
-from arena.games.rules import Rules
-from arena.regret.names import Stronger, read
+from arena.regret.names import ChosenRegret
 from arena.strategy.base import Integers, Learner, Matrix
 from arena.strategy.guarantee import Guarantee
+from arena.strategy.rules import Rules
 
 #: Looks are this many times apart, which makes each a checkpoint too.
 _LOOK_RATIO = 4
@@ -29,7 +29,7 @@ class Claim:
     position: int
     guarantee: Guarantee
     #: None for external regret, and for a stronger one that is not switched on.
-    stronger: Stronger | None
+    stronger: ChosenRegret | None
     delta: float | None
     horizon: int
     #: The rounds, ascending, at which repeats are pooled.
@@ -44,14 +44,16 @@ class Claim:
         if self.stronger:
             return self.stronger.column
         if self.guarantee.regret != "external":
-            return f"{self.guarantee.regret}_regret"
+            return self.guarantee.regret.removesuffix("_regret") + "_regret"
         return "regret" if self.guarantee.kind == "high_probability" else "expected_regret"
 
 
 class Claims:
     """The guarantees of ``learner``, a fresh instance that never plays. False if it declares none."""
 
-    def __init__(self, learner: Learner, *, rules: Rules, horizon: int, regrets: Sequence[str]) -> None:
+    def __init__(
+        self, learner: Learner, *, rules: Rules, horizon: int, regrets: Sequence[ChosenRegret]
+    ) -> None:
         self.rules = rules
         self.horizon = horizon
         self.error: str | None = None
@@ -59,12 +61,11 @@ class Claims:
             guarantees = _listed(learner.guarantee())
         except (Exception, SystemExit) as error:
             guarantees, self.error = [], f"guarantee() failed: {describe(error)}"
-        switched_on = [read(name) for name in regrets]
         self.claims = [
             Claim(position, guarantee, stronger, delta, horizon, _looks(guarantee, horizon), reads)
             for position, guarantee in enumerate(guarantees)
             for reads in [attributes_read(guarantee.bound)]
-            for stronger in _columns(guarantee, switched_on)
+            for stronger in _columns(guarantee, regrets)
             for delta in _deltas(guarantee)
         ]
         #: The running statistics that some bound may come to read, however late in a match.
@@ -87,8 +88,9 @@ def _listed(declared: Any) -> Sequence[Guarantee]:
     return guarantees
 
 
-def _columns(guarantee: Guarantee, switched_on: Sequence[Stronger]) -> Sequence[Stronger | None]:
-    return [regret for regret in switched_on if regret.family == guarantee.regret] or (None,)
+def _columns(guarantee: Guarantee, switched_on: Sequence[ChosenRegret]) -> Sequence[ChosenRegret | None]:
+    family = guarantee.regret.removesuffix("_regret")
+    return [regret for regret in switched_on if regret.family == family] or (None,)
 
 
 def _deltas(guarantee: Guarantee) -> Sequence[float | None]:

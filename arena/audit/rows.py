@@ -6,7 +6,7 @@ Regrets and bounds are in the user's units.
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from arena.games.rules import Columns
+    from arena.strategy.rules import Columns
 
 #: Rounding error may put regret this far above a bound, for each round and unit of the loss range.
 SLACK = 1e-9

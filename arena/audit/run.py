@@ -9,9 +9,9 @@ from arena.audit.claims import Claim, describe
 from arena.audit.rows import DELTAS
 from arena.audit.statistics import STATISTICS, Statistics
 from arena.errors import did_you_mean
-from arena.games.rules import Block
 from arena.match.marker import ENGINE, LEARNER, SIDE
 from arena.strategy.base import Integers, Matrix, Vector
+from arena.strategy.comparator import Block
 from arena.strategy.guarantee import Run
 
 #: The attributes that do not depend on what was played.
@@ -102,17 +102,18 @@ class _Run:
 
     def _fixed(self, name: str) -> Any:
         claim, t = self._evaluator.claim, self._block.t
-        match name, claim.stronger:
+        family, params = (claim.stronger.family, claim.stronger.params) if claim.stronger else (None, {})
+        match name, family:
             case "t", _:
                 return t.astype(float)
             case "horizon", _:
                 return claim.horizon
             case "delta", _:
                 return claim.delta or DELTAS[0]
-            case "switches", ("tracking", switches):
-                return switches
-            case "window", ("adaptive", window):
-                return t.astype(float) if window is None else np.full(len(t), float(window))
+            case "switches", "tracking":
+                return params.get("m")
+            case "window", "adaptive":
+                return np.full(len(t), float(params["window"])) if params.get("window") else t.astype(float)
         return None
 
     def _played(self, name: str) -> Any:

@@ -5,8 +5,8 @@ from collections.abc import Collection
 import numpy as np
 
 from arena.compiler.kernel import kernel
-from arena.games.rules import Block
 from arena.strategy.base import Integers, Matrix, Vector
+from arena.strategy.comparator import Block
 
 _PLAIN, _SQUARED, _ABSOLUTE = range(3)
 _PER_ACTION = {"action_regret": _PLAIN, "action_variation": _SQUARED, "action_movement": _ABSOLUTE}
@@ -38,8 +38,8 @@ class Statistics:
 
     def carry(self, block: Block) -> None:
         """Move past this block, which will be gone by the time a later one needs its sums."""
-        if block.action_regret is not None:  # every match keeps this one, so it is worth a short cut
-            self._after["action_regret"] = block.action_regret
+        if block.action_totals is not None:  # every match keeps this one, so it is worth a short cut
+            self._after["action_regret"] = block.total_expected_loss[-1] - block.action_totals
         for name in self._kept - self._after.keys():
             self._compute(name, block, np.array([len(block.t) - 1]))
         self._before, self._after, self._values = self._after, {}, {}

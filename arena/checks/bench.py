@@ -22,7 +22,6 @@ from arena.checks.twice import asked_twice
 from arena.errors import CompileError, InputError
 from arena.execution.blame import explain
 from arena.execution.runner import MatchRunner
-from arena.games.registry import rules_class
 from arena.isolation.child import Environment
 from arena.match.marker import MARKER_CELLS, new_marker
 from arena.plugins.catalogue import Catalogue, builtins
@@ -93,7 +92,7 @@ class Bench:
         self, game: dict[str, Any], horizon: int, entrant: Entrant
     ) -> tuple[dict[str, Any], int]:
         """The game and horizon, less what the adversary settles for itself."""
-        roster = Roster("adversary", rules_class(game["name"])(name=game["name"]), self._catalogue, Path())
+        roster = Roster("adversary", self._catalogue.game(game["name"]).load()(), self._catalogue, Path())
         (candidate,) = roster.named([entrant], "the tournament")
         described = describe(candidate.entrant)
         if not isinstance(described, Description):

@@ -11,9 +11,9 @@ from arena.checks.findings import FIXES, Finding
 from arena.checks.grounds import GROUNDS, USUAL_SIZES, Opponent
 from arena.checks.gym import Gym, Ring
 from arena.errors import InputError
-from arena.games.registry import rules_class
 from arena.isolation.limits import allowed_seconds
 from arena.isolation.stopped import Stopped
+from arena.plugins.catalogue import Catalogue
 from arena.plugins.plugin import Plugin
 
 SHORT, LARGE_GAME, LONG = 200, 10, 100_000  # rounds
@@ -27,7 +27,7 @@ def run_checks(
 ) -> Iterator[Finding]:
     """Every check's finding, as it is made. The game is by default the first that the strategy plays."""
     game = game or next(iter(plugin.games), "")
-    rules_class(game)
+    Catalogue([]).game(game)
     if game not in plugin.games:
         raise InputError(f'{plugin.name} is for the {" or ".join(plugin.games)} game, not for "{game}".')
     suite = _Suite(gym, plugin, game, params or {})

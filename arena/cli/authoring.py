@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from arena.plugins.catalogue import Catalogue
     from arena.plugins.plugin import Plugin
 
-_HEADINGS = {"learner": "Learners", "adversary": "Adversaries", "loss": "Losses"}
+_STRATEGIES = {"learner": "Learners", "adversary": "Adversaries", "loss": "Losses"}
+_HEADINGS = {"game": "Games", **_STRATEGIES, "regret": "Regrets"}
 
 
 def list_strategies(
@@ -34,18 +35,17 @@ def list_strategies(
     """
     import json
 
-    from arena.games.registry import GAMES, rules_class
     from arena.plugins.catalogue import discover
     from arena.tournament.presets import presets
 
-    if game is not None and game not in GAMES:
-        rules_class(game)
     catalogue = discover(plugins)
+    game = game and catalogue.game(game).name
+    games = list(dict.fromkeys(plugin.name for plugin in catalogue.entrants("", "game")))
     if format == "json":
-        records = [record for name in ([game] if game else GAMES) for record in _records(catalogue, name)]
+        records = [record for name in ([game] if game else games) for record in _records(catalogue, name)]
         print(json.dumps(records, indent=2))
     else:
-        _show(_listing(catalogue, game, list(GAMES)))
+        _show(_listing(catalogue, game, games))
         print(f"Presets for arena run: {', '.join(presets())}.")
         if game is None:
             print("With --game NAME, each strategy's parameters are shown too.")
@@ -59,14 +59,16 @@ def _records(catalogue: "Catalogue", game: str) -> list[dict[str, Any]]:
     return [
         {"game": game, "name": catalogue.label(plugin, game), **{key: getattr(plugin, key) for key in keys}}
         for plugin in catalogue.plugins
-        if game in plugin.games
+        if plugin.role in _STRATEGIES and game in catalogue.games_of(plugin)
     ]
 
 
 def _listing(catalogue: "Catalogue", game: str | None, games: list[str]) -> Iterable[str]:
     groups: dict[tuple[int, int, str], list[tuple[str, Plugin]]] = {}
     for plugin in catalogue.plugins:
-        if played := [name for name in games if name in plugin.games and game in (None, name)]:
+        if plugin.role == "game" and game in (None, plugin.name):
+            groups.setdefault((-1, 0, "Games"), []).append((catalogue.label(plugin, ""), plugin))
+        elif played := [name for name in catalogue.games_of(plugin) if game in (None, name)]:
             kind = f", {plugin.kind}" if plugin.kind else ""
             heading = f"{_HEADINGS[plugin.role]} for {' and '.join(played)}{kind}"
             place = games.index(played[0]), list(_HEADINGS).index(plugin.role), heading
@@ -92,6 +94,7 @@ def new(name: str, /, base: str = "ExpertsLearner") -> int:
         base: Its base class: ExpertsLearner, BanditLearner, Oblivious, Adaptive or NonOblivious;
             AdviceLearner, AdviceOblivious, AdviceAdaptive, AdviceNonOblivious or AdviceLoss; ConvexLearner,
             ConvexBanditLearner, ConvexOblivious, ConvexAdaptive, ConvexNonOblivious or ConvexLoss.
+            Rules is for a game, and Comparator for a regret.
     """
     from arena.plugins.scaffold import write_plugin
 
@@ -154,10 +157,8 @@ def check(
 def _chosen(
     catalogue: "Catalogue", name: str | None, game: str | None, params: Iterable[str]
 ) -> "list[Plugin]":
-    from arena.games.registry import rules_class
-
     if game is not None:
-        rules_class(game)
+        catalogue.game(game)
     found = catalogue.in_files()
     chosen = [p for p in found if name in (None, p.name, p.qualified) and game in (None, *p.games)]
     if not chosen and not catalogue.broken:

@@ -1,15 +1,10 @@
-"""How a game's loop calls a strategy, compiled or plain, without being compiled for it.
+"""Calls a strategy's method, compiled or plain, from code that was not compiled for that strategy.
 
-A loop is given a *handle* for each method: the address of the words that ``seat.py`` fills in. Its
-arguments are a tuple of ints, floats and float vectors, and the strategy gets its own copy of a vector.
-
-    ask(handle, out, args)    fills ``out`` and returns VECTOR, or returns the action that was chosen
-    ask_number(handle, args)  returns a float
-    tell(handle, args)        ignores the result
+The caller has a *handle*: the address of the words that ``handles.py`` fills in. The method gets its own copy
+of every array, and its result is copied into the caller's buffers.
 """
 
-import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
 from enum import IntEnum
 from typing import Any
 
@@ -19,68 +14,68 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
+from arena.compiler.buffers import check_fits, convert
+from arena.compiler.declarations import compiled_as
+from arena.compiler.forms import like
+from arena.compiler.kernel import kernel
 from arena.compiler.lanes import emit_copy
 from arena.compiler.layouts import DATA, DIMENSIONS, DTYPE, NDIM, REFERENCE_COUNT, STRIDES, TYPE
 
-VECTOR = -1
-MOST_VECTORS = 3  # among one call's arguments
+#: What ``call`` returns unless the method chose an index.
+NO_CHOICE = -1
 
 _WORD = ir.IntType(64)
-_ARRAY = types.float64[::1]
 
 
 class Mode(IntEnum):
-    """How a method is called. The compiled modes are named for what it returns."""
+    """How a handle answers a call."""
 
     SKIP = 0
     PYTHON = 1
-    NONE = 2
-    INT = 3
-    FLOAT = 4
-    ARRAY = 5
+    COMPILED = 2
+    COMPILED_CHOICE = 3  # it returns an index in place of a vector
+    ROWS = 4  # with a row of arrays that were filled beforehand
 
 
 class Slot(IntEnum):
     """The words behind a handle."""
 
     MODE = 0
-    TARGET = 1  # the address of the machine code, or of the bound Python method
+    TARGET = 1  # the address of the machine code, of the bound Python method, or of the arrays' addresses
     STATE = 2
-    TAG = 3  # what the method was declared to take and give, checked against each call
-    VET = 4  # a Python function (result, length) that makes a result plain or raises IllegalMove
+    SIGNATURE = 3  # which of the caller's signatures the method has
+    VET = 4  # a Python function that makes a result plain or raises IllegalMove
     EMPTY = 5
     NDARRAY = 6
     FLOAT64 = 7
     INT = 8
-    SPARE = 9  # for each vector argument, the buffer last lent and its length
+    LENT = 9  # from here, for each array among the arguments: the memory last lent, and its length
 
 
-SLOTS = Slot.SPARE + 2 * MOST_VECTORS
 PYTHON_CONSTANTS = [id(value) for value in (np.empty, np.ndarray, np.dtype(np.float64), int)]
 
 
-def tag(call: str, kinds: Iterable[Any]) -> int:
-    return zlib.crc32(repr((call, [str(kind) for kind in kinds])).encode())
-
-
-def _plain_kind(kind: Any) -> Any:
-    if isinstance(kind, types.Array) and (kind.dtype, kind.ndim, kind.layout) == (types.float64, 1, "C"):
-        return _ARRAY
-    return {types.int64: types.int64, types.float64: types.float64}[types.unliteral(kind)]
+def returned_type(dimensions: list[int]) -> Any:
+    """numba's type for a compiled result whose parts have so many dimensions."""
+    parts = [types.Array(types.float64, ndim, "C") if ndim else types.float64 for ndim in dimensions]
+    return types.none if not parts else parts[0] if len(parts) == 1 else types.BaseTuple.from_types(parts)
 
 
 class _Call:
     """Emits one call through a handle."""
 
-    def __init__(self, context: Any, builder: Any, name: str, handle: Any, kinds: Any, args: Any) -> None:
+    def __init__(self, context: Any, builder: Any, signature: Any, values: Any) -> None:
         self.context, self.builder = context, builder
         self.python = context.get_python_api(builder)
-        self.slots = builder.inttoptr(handle, _WORD.as_pointer())
-        self.kinds = [_plain_kind(kind) for kind in kinds]
-        self.args = cgutils.unpack_tuple(builder, args, len(self.kinds))
-        with cgutils.if_unlikely(builder, self.differs(self.word(Slot.TAG), tag(name, self.kinds))):
-            message = "a game's loop called a method with arguments that it did not declare"
-            context.call_conv.return_user_exc(builder, TypeError, (message,))
+        self.slots = builder.inttoptr(values[0], _WORD.as_pointer())
+        _, self.signatures, buffers, given, _ = signature.args
+        self.temporaries: list[Any] = []
+        args = convert(context, builder, self.signatures[-1], given, values[3], self.temporaries)
+        self.args = cgutils.unpack_tuple(builder, args, len(given))
+        pairs = zip(buffers, cgutils.unpack_tuple(builder, values[2], len(buffers)), strict=True)
+        self.buffers = [self.array(*pair) for pair in pairs]
+        self.dimensions = [buffer.ndim for buffer in buffers]
+        self.choice = cgutils.alloca_once_value(builder, _WORD(NO_CHOICE))
 
     def cell(self, index: int, base: Any = None) -> Any:
         words = self.slots if base is None else self.builder.bitcast(base, _WORD.as_pointer())
@@ -95,58 +90,80 @@ class _Call:
     def differs(self, word: Any, other: Any) -> Any:
         return self.builder.icmp_signed("!=", word, _WORD(int(other)) if isinstance(other, int) else other)
 
-    def when(self, mode: Mode) -> Any:
-        return self.builder.if_then(self.builder.not_(self.differs(self.word(Slot.MODE), mode)))
+    def when(self, slot: Slot, value: int) -> Any:
+        return self.builder.if_then(self.builder.not_(self.differs(self.word(slot), value)))
 
-    def array(self, value: Any = None) -> Any:
-        return self.context.make_array(_ARRAY)(self.context, self.builder, value)
+    def array(self, kind: Any, value: Any = None) -> Any:
+        return self.context.make_array(kind)(self.context, self.builder, value)
 
     def copy(self, target: Any, source: Any, count: Any) -> None:
         emit_copy(self.builder, target, source, count)
 
-    def native(self, result: Any) -> Any:
-        builder, convention = self.builder, self.context.call_conv
-        spares = iter(range(Slot.SPARE, SLOTS, 2))
-        pairs = zip(self.kinds, self.args, strict=True)
-        args = [self.lend(value, next(spares)) if kind == _ARRAY else value for kind, value in pairs]
-        kinds = [types.CPointer(types.int64), *self.kinds]
-        function = builder.inttoptr(
-            self.word(Slot.TARGET), convention.get_function_type(result, kinds).as_pointer()
-        )
-        state = builder.inttoptr(self.word(Slot.STATE), _WORD.as_pointer())
-        status, value = convention.call_function(builder, function, result, kinds, [state, *args])
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
-        return value
+    def by_signature(self, emit: Callable[[Any, list[Any]], Any]) -> Any:
+        """``emit(types, arguments)`` for the signature that the method has, with as many arguments."""
+        if len(self.signatures) == 1:
+            return emit(self.signatures[0], self.args)
+        result = None
+        for index, kinds in enumerate(self.signatures):
+            with self.when(Slot.SIGNATURE, index):
+                value = emit(kinds, self.args[: len(kinds)])
+                result = result or cgutils.alloca_once(self.builder, value.type)
+                self.builder.store(value, result)
+        return self.builder.load(result)
 
-    def lend(self, value: Any, spare: int) -> Any:
-        """A private copy of a vector. Last round's buffer is used again unless the strategy kept it."""
-        builder, runtime, source = self.builder, self.context.nrt, self.array(value)
-        unusable = cgutils.alloca_once_value(builder, self.differs(self.word(spare + 1), source.nitems))
+    def compiled(self, result: Any) -> Any:
+        builder, convention = self.builder, self.context.call_conv
+
+        def emit(kinds: Any, args: list[Any]) -> Any:
+            slots = iter(range(Slot.LENT, 2**20, 2))
+            lent = [self.lend(*pair, slots) for pair in zip(kinds, args, strict=True)]
+            kinds = [types.CPointer(types.int64), *kinds]
+            code = convention.get_function_type(result, kinds).as_pointer()
+            function = builder.inttoptr(self.word(Slot.TARGET), code)
+            state = builder.inttoptr(self.word(Slot.STATE), _WORD.as_pointer())
+            status, value = convention.call_function(builder, function, result, kinds, [state, *lent])
+            with cgutils.if_unlikely(builder, status.is_error):
+                convention.return_status_propagate(builder, status)
+            return value
+
+        return self.by_signature(emit)
+
+    def lend(self, kind: Any, value: Any, slots: Iterator[int]) -> Any:
+        """A private copy of an argument. Last round's memory is used again unless the strategy kept it."""
+        builder, runtime = self.builder, self.context.nrt
+        if isinstance(kind, types.BaseTuple):
+            parts = zip(kind, cgutils.unpack_tuple(builder, value, len(kind)), strict=True)
+            return self.context.make_tuple(builder, kind, [self.lend(*part, slots) for part in parts])
+        if not isinstance(kind, types.Array):
+            return value
+        source, slot = self.array(kind, value), next(slots)
+        unusable = cgutils.alloca_once_value(builder, self.differs(self.word(slot + 1), source.nitems))
         with builder.if_then(builder.not_(builder.load(unusable)), likely=True):
-            builder.store(self.differs(self.word(REFERENCE_COUNT, self.pointer(spare)), 1), unusable)
+            builder.store(self.differs(self.word(REFERENCE_COUNT, self.pointer(slot)), 1), unusable)
         with cgutils.if_unlikely(builder, builder.load(unusable)):
             fresh = runtime.meminfo_alloc_aligned(builder, builder.mul(source.nitems, _WORD(8)), 64)
-            runtime.decref(builder, types.MemInfoPointer(types.voidptr), self.pointer(spare))
-            builder.store(builder.ptrtoint(fresh, _WORD), self.cell(spare))
-            builder.store(source.nitems, self.cell(spare + 1))
-        lent, record = self.array(), self.pointer(spare)
+            runtime.decref(builder, types.MemInfoPointer(types.voidptr), self.pointer(slot))
+            builder.store(builder.ptrtoint(fresh, _WORD), self.cell(slot))
+            builder.store(source.nitems, self.cell(slot + 1))
+        lent, record = self.array(kind), self.pointer(slot)
         data = builder.bitcast(runtime.meminfo_data(builder, record), source.data.type)
         self.copy(data, source.data, source.nitems)
-        populate_array(lent, data, [source.nitems], [_WORD(8)], _WORD(8), record)
+        shape = cgutils.unpack_tuple(builder, source.shape, kind.ndim)
+        strides = [builder.mul(shape[1], _WORD(8)), _WORD(8)] if kind.ndim == 2 else [_WORD(8)]
+        populate_array(lent, data, shape, strides, _WORD(8), record)
         return lent._getvalue()
 
-    def drop(self, vector: Any) -> None:
+    def drop(self, kind: Any, array: Any) -> None:
         """Give up a reference. The only one needs no atomic count, which would stall on pending stores."""
-        builder, record = self.builder, self.array(vector).meminfo
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t])
-        free = cgutils.get_or_insert_function(builder.module, kind, "NRT_MemInfo_call_dtor")
+        builder, record = self.builder, self.array(kind, array).meminfo
+        code = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t])
+        free = cgutils.get_or_insert_function(builder.module, code, "NRT_MemInfo_call_dtor")
         with (
             builder.if_then(cgutils.is_not_null(builder, record)),
             builder.if_else(self.differs(self.word(REFERENCE_COUNT, record), 1)) as (shared, sole),
         ):
             with shared:
-                self.context.nrt.decref(builder, _ARRAY, vector)
+                self.context.nrt.decref(builder, kind, array)
             with sole:
                 builder.call(free, [record])
 
@@ -160,20 +177,21 @@ class _Call:
         return result
 
     def box(self, kind: Any, value: Any) -> Any:
-        if kind == types.int64:
-            return self.python.long_from_longlong(value)
-        if kind == types.float64:
-            return self.python.float_from_double(value)
-        source = self.array(value)
-        boxed = self.invoke(Slot.EMPTY, [self.python.long_from_longlong(source.nitems)])
+        python = self.python
+        if isinstance(kind, types.BaseTuple):
+            boxed = python.tuple_new(len(kind))
+            for index, part in enumerate(cgutils.unpack_tuple(self.builder, value, len(kind))):
+                python.tuple_setitem(boxed, index, self.box(kind[index], part))
+            return boxed
+        if not isinstance(kind, types.Array):
+            return python.from_native_value(kind, value)
+        source = self.array(kind, value)
+        shape = (
+            (types.int64, source.nitems) if kind.ndim == 1 else (types.UniTuple(types.int64, 2), source.shape)
+        )
+        boxed = self.invoke(Slot.EMPTY, [self.box(*shape)])
         self.copy(self.pointer(DATA, boxed), source.data, source.nitems)
         return boxed
-
-    def plain(self) -> Any:
-        return self.invoke(Slot.TARGET, [self.box(*pair) for pair in zip(self.kinds, self.args, strict=True)])
-
-    def vet(self, result: Any, length: Any) -> Any:
-        return self.invoke(Slot.VET, [result, self.python.long_from_longlong(length)])
 
     def is_ready_vector(self, result: Any, length: Any) -> Any:
         builder = self.builder
@@ -189,71 +207,119 @@ class _Call:
                 builder.store(builder.not_(wrong), ready)
         return builder.load(ready)
 
+    def emit_compiled(self) -> None:
+        builder, kind = self.builder, returned_type(self.dimensions)
+        result = self.compiled(kind)
+        if not self.buffers:
+            return
+        is_record = len(self.buffers) > 1
+        parts = (
+            zip(kind, cgutils.unpack_tuple(builder, result), strict=True) if is_record else [(kind, result)]
+        )
+        for (part, value), buffer in zip(parts, self.buffers, strict=True):
+            if part == types.float64:
+                builder.store(value, buffer.data)
+                continue
+            given = self.array(part, value)
+            for axis in range(part.ndim):
+                lengths = (builder.extract_value(array.shape, axis) for array in (given, buffer))
+                with cgutils.if_unlikely(builder, self.differs(*lengths)):
+                    self.invoke(Slot.VET, [self.box(kind, result)])  # which raises
+            self.copy(buffer.data, given.data, buffer.nitems)
+            if not is_record:
+                self.drop(part, value)
+        if is_record:
+            self.context.nrt.decref(builder, kind, result)
 
-@intrinsic  # type: ignore[untyped-decorator]
-def ask(typing: Any, handle: Any, out: Any, args: Any) -> Any:
-    _plain_kind(out)
+    def emit_compiled_choice(self) -> None:
+        index = self.compiled(types.int64)
+        with cgutils.if_unlikely(
+            self.builder, self.builder.icmp_unsigned(">=", index, self.buffers[0].nitems)
+        ):
+            self.invoke(Slot.VET, [self.box(types.int64, index)])  # which raises
+        self.builder.store(index, self.choice)
 
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        call = _Call(context, builder, "ask", values[0], args, values[2])
-        target, python = call.array(values[1]), call.python
-        length = target.nitems
-        answer = cgutils.alloca_once_value(builder, _WORD(VECTOR))
-        with call.when(Mode.ARRAY):
-            move = call.native(_ARRAY)
-            given = call.array(move)
-            with cgutils.if_unlikely(builder, call.differs(given.nitems, length)):
-                call.vet(call.box(_ARRAY, move), length)
-            call.copy(target.data, given.data, length)
-            call.drop(move)
-        with call.when(Mode.INT):
-            action = call.native(types.int64)
-            with cgutils.if_unlikely(builder, builder.icmp_unsigned(">=", action, length)):
-                call.vet(call.box(types.int64, action), length)
-            builder.store(action, answer)
-        with call.when(Mode.PYTHON):
-            result = cgutils.alloca_once_value(builder, call.plain())
-            with builder.if_then(builder.not_(call.is_ready_vector(builder.load(result), length))):
-                builder.store(call.vet(builder.load(result), length), result)
-            move = builder.load(result)
-            with builder.if_else(call.differs(call.word(TYPE, move), call.word(Slot.INT))) as (
+    def emit_python(self) -> None:
+        builder, python = self.builder, self.python
+        result = self.by_signature(
+            lambda kinds, args: self.invoke(
+                Slot.TARGET, [self.box(*a) for a in zip(kinds, args, strict=True)]
+            )
+        )
+        if self.dimensions == [1]:
+            vetted = cgutils.alloca_once_value(builder, result)
+            with builder.if_then(builder.not_(self.is_ready_vector(result, self.buffers[0].nitems))):
+                builder.store(self.invoke(Slot.VET, [result]), vetted)
+            result = builder.load(vetted)
+            with builder.if_else(self.differs(self.word(TYPE, result), self.word(Slot.INT))) as (
                 vector,
                 index,
             ):
                 with vector:
-                    call.copy(target.data, call.pointer(DATA, move), length)
+                    self.copy(self.buffers[0].data, self.pointer(DATA, result), self.buffers[0].nitems)
                 with index:
-                    builder.store(python.long_as_longlong(move), answer)
-            python.decref(move)
-        return builder.load(answer)
+                    builder.store(python.long_as_longlong(result), self.choice)
+        elif self.buffers:
+            result = self.invoke(Slot.VET, [result])
+            for position, (buffer, ndim) in enumerate(zip(self.buffers, self.dimensions, strict=True)):
+                part = python.tuple_getitem(result, position) if len(self.buffers) > 1 else result
+                if ndim:
+                    self.copy(buffer.data, self.pointer(DATA, part), buffer.nitems)
+                else:
+                    builder.store(python.float_as_double(part), buffer.data)
+        python.decref(result)
 
-    return types.int64(types.int64, out, args), emit
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def ask_number(typing: Any, handle: Any, args: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        call = _Call(context, builder, "ask_number", values[0], args, values[1])
-        answer = cgutils.alloca_once_value(builder, ir.DoubleType()(float("nan")))
-        with call.when(Mode.FLOAT):
-            builder.store(call.native(types.float64), answer)
-        with call.when(Mode.PYTHON):
-            number = call.vet(call.plain(), _WORD(0))
-            builder.store(call.python.float_as_double(number), answer)
-            call.python.decref(number)
-        return builder.load(answer)
-
-    return types.float64(types.int64, args), emit
+    def emit_rows(self, row: Any) -> None:
+        builder = self.builder
+        for position, (buffer, ndim) in enumerate(zip(self.buffers, self.dimensions, strict=True)):
+            rows = builder.bitcast(self.pointer(position, self.pointer(Slot.TARGET)), buffer.data.type)
+            if ndim:
+                self.copy(buffer.data, builder.gep(rows, [builder.mul(row, buffer.nitems)]), buffer.nitems)
+            else:
+                builder.store(builder.load(builder.gep(rows, [row])), buffer.data)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def tell(typing: Any, handle: Any, args: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        call = _Call(context, builder, "tell", values[0], args, values[1])
-        with call.when(Mode.NONE):
-            call.native(types.none)
-        with call.when(Mode.PYTHON):
-            call.python.decref(call.plain())
-        return context.get_dummy_value()
+def _call(typing: Any, handle: Any, signatures: Any, buffers: Any, args: Any, row: Any) -> Any:
+    check_fits(signatures[-1], args)
 
-    return types.none(types.int64, args), emit
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        call = _Call(context, builder, signature, values)
+        modes = {Mode.COMPILED: call.emit_compiled, Mode.PYTHON: call.emit_python}
+        if call.buffers:
+            modes[Mode.ROWS] = lambda: call.emit_rows(values[4])
+        if call.dimensions == [1]:
+            modes[Mode.COMPILED_CHOICE] = call.emit_compiled_choice
+        done = builder.append_basic_block("called")
+        switch = builder.switch(call.word(Slot.MODE), done)
+        for mode, emit_mode in modes.items():
+            block = builder.append_basic_block(mode.name)
+            switch.add_case(_WORD(int(mode)), block)
+            builder.position_at_end(block)
+            emit_mode()
+            builder.branch(done)
+        builder.position_at_end(done)
+        for temporary in call.temporaries:
+            context.nrt.decref(builder, *temporary)
+        return builder.load(call.choice)
+
+    return types.int64(types.int64, signatures, buffers, args, types.int64), emit
+
+
+@kernel
+def _call_from_python(handle: int, signatures: Any, buffers: Any, args: Any, row: int) -> Any:
+    return _call(handle, signatures, buffers, args, row)
+
+
+@compiled_as(_call)
+def call(handle: int, signatures: Any, buffers: Any, args: Any, row: int) -> Any:
+    """Call a handle's method. Returns the index that it chose, or else ``NO_CHOICE``.
+
+    Args:
+        handle: ``Handle.address``.
+        signatures: ``Handle.examples``. The last and longest must fit ``args``.
+        buffers: An array for each part of the result.
+        args: The arguments, as a tuple.
+        row: The row to copy if the handle has rows in place of a method. It is not checked.
+    """
+    return _call_from_python(handle, signatures, buffers, like(signatures[-1], args), row)

@@ -1,7 +1,7 @@
 """What the engine's own code declares to the compiler. Importing this does not import numba."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 
 class KernelDeclaration:
@@ -19,3 +19,26 @@ else:
 
     class constant(property):
         """A property that cannot change in a match. Compiled code gets its value, if it names it."""
+
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def trusted(method: F) -> F:
+    """A method of the engine's that is plain in plain code, and an inline kernel in compiled code."""
+    vars(method)["arena_trusted"] = True
+    return method
+
+
+def compiled_as(intrinsic: Any) -> Callable[[F], F]:
+    """Have compiled code call ``intrinsic`` in place of the decorated function."""
+
+    def decorate(function: F) -> F:
+        vars(function)["arena_intrinsic"] = intrinsic
+        return function
+
+    return decorate
+
+
+class Fixed:
+    """An object whose attributes compiled code never assigns, so that it can read them at no cost."""

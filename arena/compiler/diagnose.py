@@ -14,6 +14,7 @@ WAY_OUT = "Change that, or set `compiled = False`."
 # numba wraps an inner function's error in the text of each caller's, so the finding is bracketed.
 _FINDING = re.compile(r"⟦(.*?)\|(\d+)\|(.*?)⟧", re.DOTALL)
 _REWORDED = (
+    (r"(the round passes .*?)\n", r"\1"),
     (
         r"^'NoneType' object has no attribute 'args'",
         "this array holds ints, so floats stored in it would be cut short",

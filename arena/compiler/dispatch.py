@@ -53,15 +53,17 @@ def _typeof_kernel(kernel: KernelDeclaration, context: Any) -> Any:
 
 
 def guarded_dispatcher(function: FunctionType, *, entry: bool = False) -> Any:
-    """``function`` with every check on. An entry point is cached on disk, with all that it calls."""
+    """``function`` with every check on, unless ``trusted``. An entry is cached on disk with all it calls."""
     check_layouts()
     code = fingerprint(function, located=True)
     if (code, entry) not in _guarded:
+        trusted = "arena_trusted" in vars(function)
         dispatcher = _guarded[code, entry] = numba.njit(
             function,
-            pipeline_class=_GuardedCompiler,
-            boundscheck=True,
-            error_model="python",
+            pipeline_class=_KernelCompiler if trusted else _GuardedCompiler,
+            boundscheck=not trusted,
+            error_model="numpy" if trusted else "python",
+            **({"forceinline": True} if trusted else {}),
             fastmath=False,
             no_cpython_wrapper=True,
             no_cfunc_wrapper=True,
@@ -77,6 +79,8 @@ def callee(value: Any) -> Any:
         return value.dispatcher
     if isinstance(value, Dispatcher):  # an author's own @njit: compiled afresh, with the checks
         return guarded_dispatcher(value.py_func)
+    if isinstance(value, FunctionType) and "arena_intrinsic" in vars(value):
+        return vars(value)["arena_intrinsic"]
     if isinstance(value, FunctionType) and not _is_built_in(value):
         known_to_numba = cpu_target.typing_context._get_global_type(value) is not None
         return value if known_to_numba else guarded_dispatcher(value)

@@ -76,6 +76,10 @@ def _add_vector(target: Any, operand: Any) -> None:
             lanes.store(target, i, lanes.load(target, i, 0.0) + lanes.load(operand, i, 0.0))
 
 
+def _copy(array: Any) -> Any:
+    return array.copy()
+
+
 def _rank(kind: Any) -> int | None:
     """Storing a number in a place of lower rank loses part of it."""
     kind = types.unliteral(getattr(kind, "dtype", kind))
@@ -90,9 +94,36 @@ class GuardedLower(lowering.Lower):  # type: ignore[misc]
         elif isinstance(inst, ir.SetItem | ir.StaticSetItem):
             self._refuse_narrowing(self.typeof(inst.target.name), inst.value, "this array")
         first, known = self.builder.block, len(self.function.blocks)
-        super().lower_inst(inst)
+        if isinstance(inst, ir.SetAttr):
+            self._set_attribute(inst)
+        else:
+            super().lower_inst(inst)
         if not isinstance(inst, ir.Return):
             self._mark_error_exits([first, *self.function.blocks[known:]], inst.loc)
+
+    def _set_attribute(self, inst: Any) -> None:
+        signature, given = self.fndesc.calltypes[inst], self.typeof(inst.value.name)
+        copies: list[Any] = []
+        value = self._writable(signature.args[1], given, self.loadvar(inst.value.name), copies)
+        store = self.context.get_setattr(inst.attr, signature)
+        store(self.builder, (self.loadvar(inst.target.name), value))
+        for copy in copies:
+            self.decref(*copy)
+
+    def _writable(self, place: Any, given: Any, value: Any, copies: list[Any]) -> Any:
+        """``value`` for an attribute. A read-only array is copied, since the engine may reuse it."""
+        if (
+            isinstance(place, types.BaseTuple)
+            and isinstance(given, types.BaseTuple)
+            and len(place) == len(given)
+        ):
+            parts = zip(place, given, cgutils.unpack_tuple(self.builder, value, len(given)), strict=True)
+            return self.context.make_tuple(self.builder, place, [self._writable(*p, copies) for p in parts])
+        if isinstance(given, types.Array) and not given.mutable:
+            copied = given.copy(readonly=False, layout="C")
+            value = self.context.compile_internal(self.builder, _copy, copied(given), [value])
+            copies.append((given := copied, value))
+        return self.context.cast(self.builder, value, given, place)
 
     def _refuse_narrowing(self, place: Any, value: Any, name: str) -> None:
         given = self.typeof(value.name)

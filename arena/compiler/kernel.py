@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from functools import cached_property, update_wrapper
-from typing import Any, TypeVar, cast
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from arena.compiler.declarations import KernelDeclaration
 
@@ -47,3 +49,20 @@ def inline_kernel(function: F) -> F:
 def simd_kernel(function: F) -> F:
     """Compile ``function``, letting sums be reordered and fused so that its loops vectorise."""
     return cast(F, Kernel(function, reorder=True))
+
+
+class _Deferred(ModuleType):
+    """Stands for a module that imports numba, until compiled code first uses it."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return getattr(import_module(self.__name__), name)
+
+
+# For kernels in modules that must be quick to import.
+if TYPE_CHECKING:
+    from arena.compiler import intrinsics as intrinsics
+    from arena.compiler import lanes as lanes
+else:
+    intrinsics, lanes = _Deferred("arena.compiler.intrinsics"), _Deferred("arena.compiler.lanes")

@@ -74,11 +74,14 @@ def _attributes(
 
 
 class Packed:
-    """An object's compiled state. The object must outlive it, and no longer follows it."""
+    """An object's compiled state. The object must outlive it, and no longer follows it.
 
-    def __init__(self, root: Any) -> None:
-        self._objects: dict[int, tuple[Shape, int] | None] = {}
-        self._kept: list[Any] = []
+    Objects that are part of ``known`` are not packed again.
+    """
+
+    def __init__(self, root: Any, known: "Packed | None" = None) -> None:
+        self._objects: dict[int, tuple[Shape, int] | None] = dict(known._objects) if known else {}
+        self._kept: list[Any] = [known]
         self._owners: list[tuple[array[int], list[int]]] = []
         words: list[int] = []
         self.shape = self._object(root, words, frozenset())

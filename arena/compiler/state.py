@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+from functools import lru_cache
 from types import FunctionType
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from numba.extending import (
     register_model,
 )
 
+from arena.compiler.declarations import Fixed
 from arena.compiler.dispatch import callee, guarded_dispatcher
 from arena.compiler.fingerprint import fingerprint
 from arena.compiler.packing import Shape
@@ -38,7 +40,7 @@ class _Layout(NamedTuple):
 _layouts: dict[str, _Layout] = {}
 
 
-class StateType(types.Type):  # type: ignore[misc]
+class StateType(types.Callable):  # type: ignore[misc]
     """A pointer to a packed object. Its name hashes the class's code, since numba caches by name."""
 
     @property
@@ -48,6 +50,21 @@ class StateType(types.Type):  # type: ignore[misc]
     def is_none(self, attribute: str) -> bool:
         return _layouts[self.name].fields.get(attribute, (0, None))[1] == Shape("constant", None)
 
+    def _call(self) -> "_MethodType":
+        function = inspect.getattr_static(self.instance_class, "__call__", None)
+        if not isinstance(function, FunctionType):
+            raise TypingError(f"a {self.instance_class.__name__} cannot be called")
+        return _MethodType(function, self)
+
+    def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
+        return self._call().get_call_type(context, args, kws)
+
+    def get_call_signatures(self) -> Any:
+        return [], True
+
+    def get_impl_key(self, signature: Any) -> Any:
+        return self._call().get_impl_key(signature)
+
 
 @register_model(StateType)
 class _StateModel(models.PrimitiveModel):  # type: ignore[misc]
@@ -55,9 +72,11 @@ class _StateModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, kind, ir.IntType(64).as_pointer())
 
 
-def _key(shape: Shape) -> Any:
+@lru_cache(maxsize=4096)
+def shape_key(shape: Shape) -> Any:
+    """A shape with each class and function in it replaced by a hash of its code."""
     detail = fingerprint(shape.detail, located=True) if callable(shape.detail) else shape.detail
-    return shape.form, detail, [(name, _key(part)) for name, part in shape.parts]
+    return shape.form, detail, [(name, shape_key(part)) for name, part in shape.parts]
 
 
 def _words(shape: Shape) -> int:
@@ -80,7 +99,7 @@ def numba_type(shape: Shape, name: str = "this") -> Any:
     match shape.form:
         case "object":
             kind = StateType(
-                f"{shape.detail.__name__}_{hashlib.sha256(repr(_key(shape)).encode()).hexdigest()[:24]}"
+                f"{shape.detail.__name__}_{hashlib.sha256(repr(shape_key(shape)).encode()).hexdigest()[:24]}"
             )
             _layouts[kind.name] = _Layout(
                 shape.detail, {name: (at, part) for name, at, part in _offsets(shape)}
@@ -170,16 +189,21 @@ def _cell(context: Any, builder: Any, state: Any, at: int, kind: Any) -> Any:
     return builder.bitcast(builder.gep(state, [ir.IntType(64)(at)]), context.get_data_type(kind).as_pointer())
 
 
-def _load(context: Any, builder: Any, state: Any, at: int, shape: Shape) -> Any:
+def _load(context: Any, builder: Any, state: Any, at: int, shape: Shape, fixed: bool) -> Any:
     kind = numba_type(shape)
     if shape.form == "tuple":
-        items = [_load(context, builder, state, start, part) for _, start, part in _offsets(shape, at)]
+        items = [_load(context, builder, state, start, part, fixed) for _, start, part in _offsets(shape, at)]
         return context.make_tuple(builder, kind, items)
     if isinstance(shape.detail, str):
         return context.get_constant_generic(builder, kind, shape.detail)
     if shape.form == "constant":
         return context.get_dummy_value()
-    value = context.unpack_value(builder, kind, _cell(context, builder, state, at, kind))
+    stored = builder.load(_cell(context, builder, state, at, kind))
+    value = context.data_model_manager[kind].from_data(builder, stored)
+    if fixed:
+        stored.set_metadata("invariant.load", builder.module.add_metadata([]))
+    if shape.form == "array" and fixed:  # it is still the borrowed array that was packed
+        return builder.insert_value(value, value.type.elements[0](None), 0)
     if shape.form == "array":
         context.nrt.incref(builder, kind, value)
     return value
@@ -204,7 +228,7 @@ def _store(context: Any, builder: Any, state: Any, at: int, shape: Shape, value:
 def _get_attribute(context: Any, builder: Any, kind: StateType, state: Any, name: str) -> Any:
     cls, fields = _layouts[kind.name]
     if name in fields:
-        return _load(context, builder, state, *fields[name])
+        return _load(context, builder, state, *fields[name], issubclass(cls, Fixed))
     if isinstance(inspect.getattr_static(cls, name), staticmethod):
         return context.get_dummy_value()
     function, signature = _getter(kind, name)
@@ -214,6 +238,6 @@ def _get_attribute(context: Any, builder: Any, kind: StateType, state: Any, name
 @lower_setattr_generic(StateType)  # type: ignore[untyped-decorator]
 def _set_attribute(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
     fields = _layouts[signature.args[0].name].fields
-    if name not in fields:
+    if name not in fields or issubclass(signature.args[0].instance_class, Fixed):
         raise TypingError(f"self.{name} is not a plain attribute, so it cannot be assigned")
     _store(context, builder, args[0], *fields[name], args[1])

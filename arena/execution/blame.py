@@ -95,7 +95,7 @@ def annotate(error: BaseException, cls: type | None, round_number: int) -> None:
     if isinstance(error, IllegalMove):
         error.args = (explain(error, None, cls, round_number).error,)
         return
-    if frames := take_frames():
+    if frames := list(filter(_is_authors, take_frames())):
         error.add_note("In compiled code:\n" + "".join(traceback.format_list(frames)).rstrip())
     if round_number:
         error.add_note(f"Raised in round {round_number}.")

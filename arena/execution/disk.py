@@ -12,7 +12,7 @@ from arena.errors import InputError
 from arena.store.location import Location
 
 if TYPE_CHECKING:
-    from arena.games.rules import Columns
+    from arena.strategy.rules import Columns
     from arena.tournament.plan import Match, Plan
 
 #: Compressed bytes a value. A float costs between nothing, when losses are 0 or 1, and 7.

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,13 +11,15 @@ from numpy.typing import NDArray
 
 from arena.audit.auditor import Auditor
 from arena.audit.claims import Claims
-from arena.compiler.seat import forget_edits
+from arena.compiler.handles import forget_edits
+from arena.errors import InputError
 from arena.execution.blame import annotate, explain
 from arena.execution.outcome import Outcome, RoundSink, failed
-from arena.games.rules import Block, Seats
-from arena.match.marker import ADVERSARY, COMPILING, ENGINE, LEARNER, ROUND, SIDE, culprit, new_marker
-from arena.regret.trackers import trackers
-from arena.strategy.base import Game, Integers, Vector, read_horizon
+from arena.match.marker import ADVERSARY, COMPILING, ENGINE, GAME, LEARNER, ROUND, SIDE, culprit, new_marker
+from arena.match.running import Built, Loops, MatchInputs, RunningMatch
+from arena.strategy.base import Integers, Vector
+from arena.strategy.comparator import Block
+from arena.tournament.columns import own_columns
 from arena.tournament.hashing import stream
 from arena.tournament.plan import Match, Plan, ResolvedEntrant
 
@@ -32,11 +34,10 @@ def checkpoints(horizon: int) -> Integers:
     return rounds.astype(np.int64)
 
 
-class _Built(NamedTuple):
-    """A constructed strategy, with what it was given."""
+class _Seeded(NamedTuple):
+    """A constructed strategy, with its generator and that generator's first state."""
 
-    player: Any
-    game: Game
+    built: Built
     rng: Any
     seeded: Any
 
@@ -58,13 +59,16 @@ class MatchRunner:
         self._labels: dict[int, NDArray[np.object_]] = {}
         self._classes: dict[ResolvedEntrant, Any] = {}
         self._scale, self._offset = plan.rules.scale, plan.rules.offset
-        self._own_curves = list(plan.rules.curve_columns())
-        self._own_rounds = list(plan.rules.round_columns(plan.log))
+        self._own_curves, self._own_rounds = (
+            list(own_columns(plan.rules, t, plan.log)) for t in ("curves", "rounds")
+        )
+        self._regrets = [plan.comparators[column] for column in plan.regrets]
+        self._loops = Loops(plan.rules, self.marker)
         if edited:
             forget_edits()
 
-    def _build(self, side: int, entrant: ResolvedEntrant, horizon: int, repeat: int) -> _Built:
-        game = self.plan.rules.view(horizon)
+    def _build(self, side: int, entrant: ResolvedEntrant, horizon: int, repeat: int) -> _Seeded:
+        game = self.plan.rules.view(horizon, "learner" if side == LEARNER else "adversary")
         rng = stream(self.plan.seed, entrant.stream, horizon, repeat)
         seeded = rng.bit_generator.state
         if entrant not in self._classes:
@@ -73,18 +77,16 @@ class MatchRunner:
         self.marker[SIDE] = side
         player = self._classes[entrant](game, rng, **entrant.arguments())
         self.marker[SIDE] = ENGINE
-        return _Built(player, game, rng, seeded)
+        return _Seeded(Built(player, game), rng, seeded)
 
     def prepare(self, role: str, index: int) -> None:
         """Load and compile one entrant ahead of its matches."""
         plan = self.plan
         side, entrants = (LEARNER, plan.learners) if role == "learner" else (ADVERSARY, plan.adversaries)
         self.marker[ROUND] = 0
-        built = self._build(side, entrants[index], plan.horizons[0], 0)
+        built = self._build(side, entrants[index], plan.horizons[0], 0).built
         if plan.compile:
-            self.marker[SIDE] = side + COMPILING
-            plan.rules.prepare(built.player, entrants[index].options)
-            self.marker[SIDE] = ENGINE
+            self._loops.prepare("learner" if side == LEARNER else "adversary", built, plan.horizons[0])
 
     def play(self, match: Match, sink: RoundSink | None, raising: bool = False) -> Outcome:
         """Play a match. A strategy's failure becomes its row, unless ``raising``; the engine's is raised."""
@@ -102,6 +104,14 @@ class MatchRunner:
                     "adversary": self.plan.adversaries[match.adversary],
                 }
                 cls = self._classes.get(entrants[role]) if (role := culprit(side)) else None
+                if side % COMPILING == GAME and not raising:  # it would spoil every match
+                    where = f"{entrants['learner'].label} against {entrants['adversary'].label}"
+                    cause = (
+                        str(error)
+                        if isinstance(error, InputError)
+                        else explain(error, None, None, round_number).error
+                    )
+                    raise InputError(f"the game or a regret failed in {where}: {cause}") from None
                 if raising or role is None:
                     annotate(error, cls, round_number)
                     raise
@@ -113,9 +123,9 @@ class MatchRunner:
     def _claims_of(self, match: Match) -> Claims:
         key, plan = (match.learner, match.horizon), self.plan
         if key not in self._claims:
-            fresh = self._build(LEARNER, plan.learners[match.learner], match.horizon, 0).player
+            fresh = self._build(LEARNER, plan.learners[match.learner], match.horizon, 0).built.player
             self.marker[SIDE] = LEARNER
-            self._claims[key] = Claims(fresh, rules=plan.rules, horizon=match.horizon, regrets=plan.regrets)
+            self._claims[key] = Claims(fresh, rules=plan.rules, horizon=match.horizon, regrets=self._regrets)
             self.marker[SIDE] = ENGINE
         return self._claims[key]
 
@@ -124,44 +134,35 @@ class MatchRunner:
         entrant, opponent = plan.learners[match.learner], plan.adversaries[match.adversary]
         learner = self._build(LEARNER, entrant, horizon, match.repeat)
         adversary = self._build(ADVERSARY, opponent, horizon, match.repeat)
-        seats = Seats(
-            learner=learner.player,
-            adversary=adversary.player,
+        claims, marks = self._claims_of(match), checkpoints(horizon)
+        inputs = MatchInputs(
+            learner=learner.built,
+            adversary=adversary.built,
             options=entrant.options,
             horizon=horizon,
-            rng=stream(plan.seed, "engine", horizon, match.repeat),
+            new_rng=partial(stream, plan.seed, "engine", horizon, match.repeat),
             compile=plan.compile,
-            marker=marker,
-            log=plan.log,
-            regrets=plan.regrets,
-            checkpoints=checkpoints(horizon),
-            new_adversary=lambda: self._build(ADVERSARY, opponent, horizon, match.repeat).player,
+            full_log=plan.log == "full",
+            regrets=self._regrets,
+            checkpoints=marks,
+            claims=claims,
+            new_adversary=lambda: self._build(ADVERSARY, opponent, horizon, match.repeat).built,
         )
-        bout = plan.rules.start(seats)
-        cleanup.callback(bout.close)
-        tracking = trackers(plan.regrets, seats, plan.rules) if plan.regrets else {}
-        for tracker in tracking.values():
-            cleanup.callback(tracker.close)
-        claims = self._claims_of(match)
-        auditor = Auditor(claims, adversary.player.kind, marker) if claims else None
+        running = RunningMatch(self._loops, inputs, cleanup)
+        auditor = Auditor(claims, running.adversary_kind, marker) if claims else None
 
-        pieces = []
-        for first in range(1, horizon + 1, bout.block_rounds):
-            end = min(first + bout.block_rounds, horizon + 1)
-            block = bout.advance(np.arange(first, end))
-            stronger = {
-                n: tracking[n].observe(block) if n in tracking else block.facts[n] for n in plan.regrets
-            }
+        pieces, block_rounds = [], plan.rules.block_rounds
+        for first in range(1, horizon + 1, block_rounds):
+            end = min(first + block_rounds, horizon + 1)
+            block, stronger = running.advance(np.arange(first, end))
             if auditor:
                 auditor.observe(block, stronger)
             marker[SIDE] = ENGINE
             if sink is not None and plan.log != "curves":
                 sink(self._round_rows(match, block, stronger))
-            low, high = seats.checkpoints.searchsorted((first, end))
+            low, high = marks.searchsorted((first, end))
             if low < high:
-                pieces.append(
-                    self._rows(match, block, stronger, self._own_curves, seats.checkpoints[low:high] - first)
-                )
+                pieces.append(self._rows(match, block, stronger, self._own_curves, marks[low:high] - first))
 
         curves = (
             pieces[0] if len(pieces) == 1 else {k: np.concatenate([p[k] for p in pieces]) for k in pieces[0]}
@@ -170,18 +171,15 @@ class MatchRunner:
         row = {name: float(curves[name][-1]) for name in ("regret", "expected_regret", *plan.regrets)}
         summary = {
             "status": "ok",
-            "adversary_kind": adversary.player.kind,
             "total_loss": best_loss + row["regret"],
             "total_expected_loss": best_loss + row["expected_regret"],
             "best_loss": best_loss,
             "scale": self._scale,
-            "uses_horizon": read_horizon(learner.game) or read_horizon(adversary.game),
-            "learner_uses_horizon": read_horizon(learner.game),
             "uses_rng": learner.drew() or adversary.drew(),
-            "learner_compiled": bool(plan.compile and learner.player.compiled),
-            "adversary_compiled": bool(plan.compile and adversary.player.compiled),
         }
-        return Outcome(row | summary | bout.summary(), curves, auditor.rows(learner.drew) if auditor else ())
+        return Outcome(
+            row | summary | running.summary(block), curves, auditor.rows(learner.drew) if auditor else ()
+        )
 
     def _rows(
         self, match: Match, block: Block, stronger: Mapping[str, Vector], own: list[str], at: Integers | slice
@@ -206,6 +204,7 @@ class MatchRunner:
     ) -> dict[str, NDArray[Any]]:
         rows = self._rows(match, block, stronger, self._own_rounds, slice(None))
         as_played = (self._offset, self._scale) == (0, 1)
-        for name, values in (("loss", block.loss), ("expected_loss", block.expected_loss)):
-            rows[name] = values if as_played else self._offset + self._scale * values
+        rows |= {"loss": block.loss, "expected_loss": block.expected_loss}
+        for name in () if as_played else rows.keys() & {"loss", "expected_loss", "losses"}:
+            rows[name] = self._offset + self._scale * rows[name]
         return rows

@@ -18,7 +18,7 @@ from arena.isolation.cells import OTHER_PLUGINS, POSITION, STARTED
 from arena.isolation.child import Child, ForkServer
 from arena.isolation.meter import Meter
 from arena.isolation.stopped import Stopped
-from arena.match.marker import ADVERSARY, COMPILING, ENGINE, LEARNER, ROUND, SIDE, culprit
+from arena.match.marker import ADVERSARY, COMPILING, ENGINE, GAME, LEARNER, ROUND, SIDE, culprit
 from arena.store.staging import Part, Staging
 from arena.strategy.base import Integers
 from arena.tournament.plan import Plan
@@ -129,6 +129,15 @@ class Supervisor:
         if not cells[STARTED]:
             raise ChildProcessError(f"Its process {stopped} before it could play. {self._child.printed()}")
         side, round, suspects = cells[SIDE], cells[ROUND], self._suspects(cells[POSITION])
+        if (
+            side % COMPILING == GAME
+            and not stopped.from_outside
+            and (stopped.exit_code is None or not suspects)
+        ):
+            # It would spoil every match.
+            raise InputError(
+                f"the game or a regret {stopped}, in round {round:,}.\n{stopped.traceback or ''}".strip()
+            )
         role = culprit(side)
         if role is None and len(suspects) == 1 and stopped.exit_code is not None:
             role = culprit(suspects[0])  # the engine crashed on memory that only this side can have damaged

@@ -1,1 +1,1 @@
-"""One module a game: its rules, its loop and its best in hindsight."""
+"""The built-in games. Each is an ``arena.Rules``, as a game in a plugin file is."""

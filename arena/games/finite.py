@@ -1,92 +1,72 @@
-"""The rules of the games on a finite set of actions: ``experts`` and ``bandit``."""
+"""The games on a finite set of actions: ``experts`` and ``bandit``."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
-from typing import Any, Self
+from collections.abc import Mapping
+from typing import Any
 
-from pydantic import PrivateAttr
-
-from arena.errors import InputError
 from arena.games import values
-from arena.games.rules import ActionRules, Bout, Columns, Loadable, Log, Seats, agreed
-from arena.regret.names import check_finite
-from arena.strategy.base import Description, Game
+from arena.strategy.comparator import BestAction, Block
+from arena.strategy.finite import Adaptive, BanditLearner, ExpertsLearner, NonOblivious, Oblivious
+from arena.strategy.rules import Columns, Round, Rules
 
 
-class _FiniteRules(ActionRules):
-    _range: tuple[float, float] = PrivateAttr((0.0, 1.0))
-
-    def resolve(
-        self, described: Mapping[str, Description | None], find_loss: Callable[[str], Loadable]
-    ) -> Self:
-        offers = {label: description or Description() for label, description in described.items()}
-        actions = self._agreed_actions(offers, "actions")
-        ranges = {label: list(map(float, offer.range or (0, 1))) for label, offer in offers.items()}
-        try:
-            low, high = agreed("range", None, ranges, (0.0, 1.0))
-        except InputError as error:
-            raise InputError(f"{error} A worst case over mixed units means nothing.") from None
-        if not -math.inf < low < high < math.inf:
-            raise InputError(f"the range of losses is [{low}, {high}]. It needs low < high, both finite.")
-        resolved = self.model_copy(update={"actions": actions})
-        resolved._range = low, high
-        return resolved
-
-    @cached_property
-    def scale(self) -> float:
-        return self._range[1] - self._range[0]
-
-    @cached_property
-    def offset(self) -> float:
-        return self._range[0]
-
-    def identity(self) -> dict[str, Any]:
-        return {**super().identity(), "range": list(self._range)}
-
-    def view(self, horizon: int) -> Game:
-        return Game(self.size, horizon, self.name)
-
-    def check(self, horizons: Sequence[int], regrets: Sequence[str]) -> None:
-        check_finite(regrets, game=self.name, actions=self.size, horizons=horizons)
-
-    def prepare(self, player: Any, options: Mapping[str, Any]) -> None:
-        from arena.games.finite_bout import compile_player
-
-        compile_player(player, self.name == "bandit")
-
-    def start(self, seats: Seats) -> Bout:
-        from arena.games.finite_bout import FiniteBout  # imports numba, which only players need
-
-        return FiniteBout(self, self.size, seats)
-
-    def round_columns(self, log: Log) -> Columns:
-        full: Columns = {"losses": "vector", "distribution": "vector"} if log == "full" else {}
-        return {"action": "int", **full}
-
-    def match_columns(self) -> Columns:
-        return {"action_losses": "vector"}
+class _BestActionWithTotals(BestAction):
+    def summary(self, block: Block) -> Mapping[str, Any]:
+        rules = self._match.rules
+        return {"action_losses": rules.offset * int(block.t[-1]) + rules.scale * self.totals}
 
 
-class ExpertsRules(_FiniteRules):
-    default_actions = 10
+class _FiniteRules(Rules):
+    adversaries = Oblivious, Adaptive, NonOblivious
+    comparator = _BestActionWithTotals
+
+    def columns(self, table: str) -> Columns:
+        return {"action_losses": "vector"} if table == "matches" else super().columns(table)
+
+
+class Experts(_FiniteRules):
+    """The learner plays a distribution over the actions, then sees every action's loss."""
+
+    learner = ExpertsLearner
+    shows_draw = False
+
+    class Round(Round):
+        compiled = True
+
+        def play(self, t: int) -> None:
+            p = self.learner.play(t)
+            losses = self.adversary.play(t, p)
+            action = self.draw(p)
+            self.learner.update(t, losses)
+            self.adversary.update(t, action)
+            self.record(distribution=p, action=action, losses=losses)
 
     def envelope(self) -> tuple[float, float]:
-        return 2 * math.sqrt(self.size), 1 / 2
+        return 2 * math.sqrt(self.size()), 1 / 2
 
     def lower_bound(self, horizon: int) -> float:
-        return values.experts_lower_bound(self.size, horizon)
+        return values.experts_lower_bound(self.size(), horizon)
 
     def minimax(self, horizon: int) -> float | None:
-        return values.experts_minimax(self.size, horizon)
+        return values.experts_minimax(self.size(), horizon)
 
 
-class BanditRules(_FiniteRules):
-    shows_draw = True
+class Bandit(_FiniteRules):
+    """The learner plays a distribution over the actions, then sees the loss of the one that was drawn."""
+
+    learner = BanditLearner
     default_actions = 2  # with more, the Hannan check needs far longer matches
 
-    def envelope(self) -> tuple[float, float]:
-        return self.size * math.log(self.size), 2 / 3
+    class Round(Round):
+        compiled = True
+
+        def play(self, t: int) -> None:
+            p = self.learner.play(t)
+            losses = self.adversary.play(t, p)
+            action = self.draw(p)
+            self.learner.update(t, action, losses[action])
+            self.adversary.update(t, action)
+            self.record(distribution=p, action=action, losses=losses)
 
     def lower_bound(self, horizon: int) -> float:
-        return values.bandit_lower_bound(self.size, horizon)
+        return values.bandit_lower_bound(self.size(), horizon)

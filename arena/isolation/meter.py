@@ -8,7 +8,7 @@ import psutil
 from arena.isolation.cells import POSITION, STARTED
 from arena.isolation.limits import COMPILE_SECONDS, GIB, PERIOD, Stopwatch, allowed_seconds, too_much_memory
 from arena.isolation.stopped import Stopped
-from arena.match.marker import ADVERSARY, COMPILING, ENGINE, LEARNER, ROUND, SIDE, WEIGHED, WEIGHT
+from arena.match.marker import ADVERSARY, COMPILING, ENGINE, GAME, LEARNER, ROUND, SIDE, WEIGHED, WEIGHT
 from arena.strategy.base import Integers
 
 _CLOSE_WATCH = 1e-4  # seconds between looks while memory is running out
@@ -64,7 +64,9 @@ class Meter:
         seconds = self._seconds[side]
         if side >= COMPILING and seconds > COMPILE_SECONDS:
             raise Stopped("timeout", f"took over {COMPILE_SECONDS:g} s to import or compile", cells=now)
-        if side in (LEARNER, ADVERSARY) and seconds > (allowed := allowed_seconds(self._timeout, now[ROUND])):
+        if side in (LEARNER, ADVERSARY, GAME) and seconds > (
+            allowed := allowed_seconds(self._timeout, now[ROUND])
+        ):
             raise Stopped("timeout", f"used up the {allowed:g} s that `timeout` allows a side", cells=now)
 
     def _memory_culprit(self, now: list[int]) -> tuple[int, bool]:

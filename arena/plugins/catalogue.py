@@ -8,6 +8,7 @@ from importlib.metadata import entry_points
 from typing import Any
 
 from arena.errors import InputError, did_you_mean
+from arena.games.builtin import GAMES, REGRETS
 from arena.plugins.bundle import loaded_bundle
 from arena.plugins.numba_cache import cached_in_class
 from arena.plugins.plugin import BUILTIN, Broken, Plugin
@@ -17,22 +18,45 @@ from arena.strategy.base import Role, Strategy
 
 GROUP = "arena.strategies"
 _OWN_POINT = (BUILTIN, "arena_strategies")
-_PLURALS = {"learner": "learners", "adversary": "adversaries", "loss": "losses"}
+_PLURALS = {
+    "learner": "learners",
+    "adversary": "adversaries",
+    "loss": "losses",
+    "game": "games",
+    "regret": "regrets",
+}
 
 
 class Catalogue:
     """Plugins by game, role and name.
 
     Attributes:
-        plugins: All of them: the built-ins, then installed packages', files' and classes.
+        plugins: All of them: the built-ins, games and regrets first; then packages', files' and classes.
         broken: The files and classes that could not be entered.
     """
 
     def __init__(self, plugins: Iterable[Plugin], broken: Sequence[Broken] = (), notes: Sequence[str] = ()):
-        self.plugins = list(plugins)
+        self.plugins = [*_engines_own(), *plugins]
         self.broken = list(broken)
         self._notes = list(notes)
         self._by_class: dict[type, Plugin] = {}
+        self._games: dict[str, Plugin] = {}
+
+    def game(self, wanted: str | type) -> Plugin:
+        """The game that a name or a class stands for. From then on, its bare name means this one."""
+        if not isinstance(wanted, str) or wanted not in self._games:
+            plugin = self.find(wanted, "", "game")
+            self._games[plugin.name] = plugin
+            return plugin
+        return self._games[wanted]
+
+    def games_of(self, plugin: Plugin) -> list[str]:
+        """The names of the games in which a plugin can take its own role."""
+        games = self.entrants("", "game")
+        return list(dict.fromkeys(game.name for game in games if plugin.suits(game, plugin.role)))
+
+    def _suits(self, plugin: Plugin, game: str, role: Role) -> bool:
+        return plugin.role == role if role == "game" else plugin.suits(self.game(game), role)
 
     @property
     def notes(self) -> list[str]:
@@ -46,25 +70,26 @@ class Catalogue:
             f"That is still there as {BUILTIN}:{own.name}."
             for own in self.plugins
             if not own.builtin
-            for played in own.games
-            if game in (None, played)
+            for played in ([""] if own.role == "game" else self.games_of(own))
+            if played in ("", game or played)
             and [plugin.builtin for plugin in self._named(own.name, played, own.role)] == [True, False]
         ]
         return list(dict.fromkeys(self._notes + hidden + (self._for_other_games(game) if game else [])))
 
     def _for_other_games(self, game: str) -> list[str]:
         """A submission with the wrong base class must not vanish without a word."""
-        playing = {plugin.origin for plugin in self.in_files() if game in plugin.games}
+        in_files = [plugin for plugin in self.in_files() if plugin.role not in ("game", "regret")]
+        playing = {plugin.origin for plugin in in_files if self._suits(plugin, game, plugin.role)}
         others = [
-            f"{plugin.qualified} ({' or '.join(plugin.games)})"
-            for plugin in self.in_files()
+            f"{plugin.qualified} ({self._own_games(plugin)})"
+            for plugin in in_files
             if plugin.origin not in playing
         ]
         return [f"Written for another game than {game}, so left out: {', '.join(others)}."] if others else []
 
     def entrants(self, game: str, role: Role) -> list[Plugin]:
         """All that can take this role in this game, hidden built-ins included."""
-        return [plugin for plugin in self.plugins if plugin.role == role and game in plugin.games]
+        return [plugin for plugin in self.plugins if self._suits(plugin, game, role)]
 
     def in_files(self) -> list[Plugin]:
         """Those that came from plugin files."""
@@ -80,8 +105,8 @@ class Catalogue:
         """The plugin that a bare name, an ``origin:name`` or a class stands for."""
         if not isinstance(wanted, str):
             plugin = self.add(wanted)
-            if plugin.role != role or game not in plugin.games:
-                raise InputError(_misplaced(wanted.__name__, plugin, game, role))
+            if not self._suits(plugin, game, role):
+                raise InputError(self._misplaced(wanted.__name__, plugin, game, role))
             return plugin
         meant = self._meant(wanted, game, role)
         if len(meant) > 1:
@@ -124,7 +149,7 @@ class Catalogue:
     def _unknown(self, wanted: str, game: str, role: Role) -> str:
         for plugin in self.plugins:
             if wanted in (plugin.name, plugin.qualified):
-                return _misplaced(f'"{wanted}"', plugin, game, role)
+                return self._misplaced(f'"{wanted}"', plugin, game, role)
         entrants = self.entrants(game, role)
         names = [p.qualified if ":" in wanted else self.label(p, game) for p in entrants]
         message = f'there is no {role} "{wanted}".'
@@ -132,16 +157,21 @@ class Catalogue:
         for broken in self.broken:
             if os.path.basename(broken.file) == f"{os.path.basename(stem)}.py":
                 return f"{message} Its file could not be entered: {broken.error}"
-        hint = did_you_mean(wanted, names) or f' "arena list" shows the {_PLURALS[role]}.'
+        shown = f' "arena list" shows the {_PLURALS[role]}.'
+        if role in ("game", "regret"):
+            shown = f" The {_PLURALS[role]} are {', '.join(names)}."
+        hint = did_you_mean(wanted, names) or shown
         if self.broken:
             hint += f" It may be in a file that could not be entered, such as {self.broken[0].error}"
         return message + hint
 
+    def _own_games(self, plugin: Plugin) -> str:
+        return " or ".join(self.games_of(plugin) or plugin.games) or "no known"
 
-def _misplaced(shown: str, plugin: Plugin, game: str, role: Role) -> str:
-    if plugin.role != role:
-        return f"{shown} is one of the {_PLURALS[plugin.role]}, not of the {_PLURALS[role]}."
-    return f'the {role} {shown} is for the {" or ".join(plugin.games)} game, and this game is "{game}".'
+    def _misplaced(self, shown: str, plugin: Plugin, game: str, role: Role) -> str:
+        if plugin.role != role:
+            return f"{shown} is one of the {_PLURALS[plugin.role]}, not of the {_PLURALS[role]}."
+        return f'the {role} {shown} is for the {self._own_games(plugin)} game, and this game is "{game}".'
 
 
 def _holds(plugin: Plugin, cls: type) -> bool:
@@ -166,6 +196,11 @@ def _adopt(cls: type[Strategy]) -> Plugin:
 def builtins() -> Findings:
     """The built-ins, which are trusted to be imported in this process."""
     return scan_package(*_OWN_POINT)
+
+
+@cache
+def _engines_own() -> list[Plugin]:
+    return [Plugin.of(cls, BUILTIN, InMemory(cls)) for cls in (*GAMES, *REGRETS)]
 
 
 @lru_cache(maxsize=1)

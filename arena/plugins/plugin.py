@@ -7,7 +7,8 @@ from typing import Any
 from arena.plugins.behaviour import revisions_used
 from arena.plugins.bundle import hash_of
 from arena.plugins.sources import InFile, InMemory, InPackage
-from arena.strategy.base import Kind, Role, Strategy
+from arena.strategy.base import Kind, Role, Strategy, base_name
+from arena.strategy.rules import bases_of, records_of
 
 BUILTIN = "arena"  # the built-ins' entry point, and so their origin
 
@@ -23,6 +24,9 @@ class Plugin:
         summary: The first line of its docstring.
         parameters: Its constructor's parameters with their defaults, for display.
         revisions: The corrected built-ins that it is or uses, each as its class's name and its ``revision``.
+        bases: The names of the classes that it derives from, unless it sets ``games`` and so enters by name.
+        takes: For a game, the names of the base classes that can take each role.
+        records: The columns that a game's round records, or that a comparator reads.
     """
 
     name: str
@@ -34,22 +38,50 @@ class Plugin:
     summary: str
     parameters: tuple[str, ...]
     revisions: tuple[tuple[str, int], ...]
+    bases: frozenset[str]
+    takes: tuple[tuple[Role, str], ...]
+    records: frozenset[str]
     source: InFile | InPackage | InMemory = field(repr=False)
 
     @classmethod
     def of(cls, strategy: type[Strategy], origin: str, source: InFile | InPackage | InMemory) -> "Plugin":
+        by_name = any(
+            "games" in vars(base)
+            for base in strategy.__mro__
+            if not base.__module__.startswith("arena.strategy.")
+        )
+        takes, records, parameters = (
+            [],
+            getattr(strategy, "records", ()) if strategy.role == "regret" else (),
+            own_parameters(strategy),
+        )
+        if strategy.role == "game":
+            roles: tuple[Role, ...] = ("learner", "adversary", "loss")
+            takes = [(role, base_name(base)) for role in roles for base in bases_of(strategy, role)]
+            records, parameters = records_of(strategy), list(inspect.signature(strategy).parameters.values())
         return cls(
             name=strategy.name,
             origin=origin,
             role=strategy.role,
             games=tuple(strategy.games),
             kind=getattr(strategy, "kind", None) if strategy.role == "adversary" else None,
-            compiled=bool(strategy.compiled),
+            compiled=bool(getattr(strategy, "Round", strategy).compiled),
             summary=" ".join(inspect.cleandoc(strategy.__doc__ or "").partition("\n\n")[0].split()),
-            parameters=tuple(map(_shown, own_parameters(strategy))),
+            parameters=tuple(map(_shown, parameters)),
             revisions=tuple(revisions_used(strategy).items()),
+            bases=frozenset(() if by_name else map(base_name, strategy.__mro__)),
+            takes=tuple(takes),
+            records=frozenset(records),
             source=source,
         )
+
+    def suits(self, game: "Plugin", role: Role) -> bool:
+        """Whether it can take this role in a game."""
+        if role == "regret":
+            return self.role == role and self.records <= game.records
+        if not self.bases:
+            return self.role == role and game.name in self.games
+        return any((role, base) in game.takes for base in self.bases)
 
     @property
     def builtin(self) -> bool:
@@ -89,8 +121,8 @@ class Broken:
 
 def own_parameters(strategy: type[Strategy]) -> list[inspect.Parameter]:
     """The constructor's named parameters, after those that the engine fills."""
-    # After self come a player's game and rng, or an advice loss's low and high.
-    filled = 1 if strategy.role == "loss" and "advice" not in strategy.games else 3
+    bases = (base for base in strategy.__mro__ if base.__module__.startswith("arena.strategy."))
+    filled = next((vars(b)["__init__"].__code__.co_argcount for b in bases if "__init__" in vars(b)), 1)
     parameters = list(inspect.signature(strategy.__init__).parameters.values())[filled:]
     return [p for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
 

@@ -41,6 +41,8 @@ STARTERS = {
     "ConvexAdaptive": _Starter("adversary", "convex", "follow_the_leader", "> 0"),
     "ConvexNonOblivious": _Starter("adversary", "convex", "follow_the_leader", "> 0.1"),
     "ConvexLoss": _Starter("loss", "convex", ""),
+    "Rules": _Starter("game", "", "punish_last"),
+    "Comparator": _Starter("regret", "experts", "coin_flips"),
 }
 
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from importlib import import_module
 from itertools import combinations
+from keyword import iskeyword
 from types import ModuleType
 from typing import Any
 
@@ -22,7 +23,9 @@ from arena.plugins.misspelt import misspelt_override
 from arena.plugins.numba_cache import cached_in_module, cached_in_source
 from arena.plugins.plugin import Broken, Plugin
 from arena.plugins.sources import InFile, InPackage, package_files
-from arena.strategy.base import Strategy
+from arena.strategy.base import KINDS, Adversary, Learner, Strategy, Vector
+from arena.strategy.comparator import Comparator
+from arena.strategy.rules import Round, Rules, records_of
 
 _ENGINE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
@@ -146,8 +149,14 @@ def defect(cls: Any) -> str | None:
         if near and near != [method]:
             return f'{cls.__name__} has no method "{method}". Is "{near[0]}" a misspelling of it?'
         return f'{cls.__name__} has no method "{method}". Add it, or start a base class\'s name with "_".'
-    if not hasattr(cls, "role") or not hasattr(cls, "games"):
+    if not hasattr(cls, "role") or (not cls.games and {Learner, Adversary} >= set(cls.__bases__)):
         return f"{cls.__name__} belongs to no game. Derive it from a class such as arena.ExpertsLearner."
+    if cls.role == "adversary" and getattr(cls, "kind", None) not in KINDS:
+        return f"{cls.__name__}.kind must be one of {', '.join(KINDS)}."
+    if cls.role == "regret" and (cls.regret, cls.best_loss) == (Comparator.regret, Comparator.best_loss):
+        return f'{cls.__name__} has no method "regret". Add it, or "best_loss".'
+    if cls.role == "game" and (problem := _game_defect(cls)):
+        return f"{cls.__name__}.{problem}"
     if not isinstance(cls.games, tuple | list) or not all(isinstance(game, str) for game in cls.games):
         return f'{cls.__name__}.games must be a tuple of names, such as ("experts",).'
     if not isinstance(cls.name, str) or not cls.name.strip() or ":" in cls.name or not cls.name.isprintable():
@@ -157,11 +166,36 @@ def defect(cls: Any) -> str | None:
     return None
 
 
+def _game_defect(cls: Any) -> str | None:
+    def derive(name: str, *bases: type) -> bool:
+        given = getattr(cls, name, None)
+        classes = given if isinstance(given, tuple | list) and len(bases) > 1 else [given]
+        return bool(classes) and all(isinstance(c, type) and issubclass(c, bases) for c in classes)
+
+    if not derive("learner", Learner, Learner):
+        return "learner must be a base class of learners, such as arena.ExpertsLearner."
+    if not derive("adversaries", Adversary, Learner):
+        return "adversaries must be base classes, such as arena.Oblivious, arena.Adaptive."
+    if not derive("Round", Round) or inspect.isabstract(cls.Round):
+        return 'Round must be a class derived from arena.Round, with a method "play".'
+    if not derive("comparator", Comparator):
+        return "comparator must be a class derived from arena.Comparator, such as arena.BestAction."
+    for key in cls.model_fields.keys() & {"horizon", *dir(Rules)}:
+        return f"{key} is a name that the engine uses. Call the key something else."
+    for name, kind in records_of(cls).items():
+        if not (isinstance(name, str) and name.isidentifier()) or iskeyword(name) or name in ("self", "put"):
+            return f"records cannot have a column called {name!r}. Use a plain name."
+        if kind not in (bool, int, float, Vector) and not (type(kind) is int and kind > 0):
+            return f'records["{name}"] must be int, float, bool, arena.Vector or a length, not {kind!r}.'
+    return None
+
+
 def _drop_clashes(plugins: list[Plugin]) -> list[str]:
     clashing = [
         (first, second)
         for first, second in combinations(plugins, 2)
-        if (first.name, first.role) == (second.name, second.role) and set(first.games) & set(second.games)
+        if (first.name, first.role) == (second.name, second.role)
+        and (set(first.games) & set(second.games) or not first.games)
     ]
     plugins[:] = [plugin for plugin in plugins if not any(plugin in pair for pair in clashing)]
     return sorted({f'two classes are named "{first.name}". Give one another name.' for first, _ in clashing})

@@ -1,1 +1,1 @@
-"""Regrets stronger than the external one, computed exactly as a match streams."""
+"""The built-in comparators, and the names by which a tournament asks for them."""

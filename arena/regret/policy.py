@@ -1,62 +1,59 @@
 """Policy regret: the adversary is replayed against each fixed action, in step with the match."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 import numpy as np
 
-from arena.games.rules import Block, Bout, Rules, Seats
-from arena.regret.base import Tracker
-from arena.strategy.base import Vector
-from arena.strategy.finite import BanditLearner, ExpertsLearner
+from arena.errors import InputError
+from arena.strategy.base import Game, Integers, Vector
+from arena.strategy.comparator import BestAction, Block, Comparator
+
+#: It plays one more match for every action.
+MAX_POLICY_ACTIONS = 64
 
 
-class _Fixed:
+class _FixedAction:
+    compiled = True
+
     def __init__(self, action: int) -> None:
         self.action = action
 
-    def play(self, t: int) -> int:
+    def play(self, t: int, *seen: Any) -> int:
         return self.action
 
 
-class _FixedExpert(_Fixed, ExpertsLearner):
-    compiled = True
+@cache
+def _fixed_action(base: type) -> type:
+    """A learner of this base class that plays one action."""
+    return type("FixedAction", (_FixedAction, base), {"__module__": __name__})
 
 
-class _FixedArm(_Fixed, BanditLearner):
-    compiled = True
-
-
-class Policy(Tracker):
+class PolicyRegret(Comparator):
     """Against the best action, had it been played throughout and the adversary answered to that."""
 
-    def __init__(self, actions: int, seats: Seats, rules: Rules) -> None:
-        self.seats, self.rules = seats, rules
-        self.shadows: list[Bout] = []
-        self.regrets = np.zeros(actions)
+    records = BestAction.records
 
-    def observe(self, block: Block) -> Vector:
-        if self.seats.adversary.kind == "oblivious":  # every replay would be the match's own sequence
+    def __init__(self, game: Game) -> None:
+        if game.actions > MAX_POLICY_ACTIONS:
+            raise InputError(
+                f"is computed for at most {MAX_POLICY_ACTIONS} actions, and the game has {game.actions:,}."
+            )
+        self.replays: list[Callable[[Integers], Block]] = []
+        self.regrets = np.zeros(game.actions)
+
+    def regret(self, block: Block) -> Vector:
+        match = self._match
+        if (
+            match.rules.is_builtin and match.adversary.kind == "oblivious"
+        ):  # a replay would be the same sequence
             return block.expected_regret
-        while len(self.shadows) < len(self.regrets):
-            self.shadows.append(self._shadow(len(self.shadows)))
+        while (action := len(self.replays)) < len(self.regrets):
+            self.replays.append(match.replay(lambda base: _fixed_action(base)(action)))
         values = np.full(len(block.t), -np.inf)
-        for action, shadow in enumerate(self.shadows):
-            regret = self.regrets[action] + np.cumsum(block.expected_loss - shadow.advance(block.t).loss)
+        for action, advance in enumerate(self.replays):
+            regret = self.regrets[action] + np.cumsum(block.expected_loss - advance(block.t).loss)
             self.regrets[action] = regret[-1]
             np.maximum(values, regret, out=values)
         return values
-
-    def _shadow(self, action: int) -> Bout:
-        seats = replace(
-            self.seats,
-            learner=(_FixedArm if self.rules.name == "bandit" else _FixedExpert)(action),
-            adversary=self.seats.new_adversary(),
-            rng=np.random.default_rng(0),  # nothing is drawn for a fixed action; the match's stream is spared
-            log="curves",
-            regrets=(),
-        )
-        return self.rules.start(seats)
-
-    def close(self) -> None:
-        while self.shadows:
-            self.shadows.pop().close()

@@ -7,10 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from arena.games.rules import Rules
 from arena.plugins.catalogue import Catalogue, builtins
 from arena.search.script import Script, fit, mirrored, phase
 from arena.strategy.base import Game
+from arena.strategy.rules import Rules
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,6 @@ from itertools import chain, islice
 
 import numpy as np
 
-from arena.games.rules import Rules
 from arena.search.bench import Bench, Over
 from arena.search.comparison import Comparison
 from arena.search.contest import BATCH, ROUNDING, Contest, Rated
@@ -20,6 +19,7 @@ from arena.search.script import Phase, Script, key
 from arena.search.simplify import Simplifier
 from arena.search.stock import Stock
 from arena.search.tuning import tune
+from arena.strategy.rules import Rules
 
 #: The most cells of a game whose 0/1 sequences are enumerated, if the budget has room for them.
 MOST_ENUMERATED_CELLS = 20

@@ -42,7 +42,7 @@ def probe_for(plan: Plan) -> Probe:
             f"horizon × actions is {cells:,}, and the limit for an attack is {MOST_CELLS:,}. "
             "Shorten the horizon."
         )
-    plain = type(rules).model_validate({"name": rules.name, "actions": rules.view(1).actions})
+    plain = type(rules).model_validate({"actions": rules.view(1).actions})
     unscaled = replace(plan, rules=plain, horizons=[horizon], settings={})
     return Probe(unscaled, (rules.offset, rules.offset + rules.scale))
 

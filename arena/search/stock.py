@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from arena.errors import NotApplicable
-from arena.games.rules import Rules
 from arena.plugins.catalogue import Catalogue, builtins
 from arena.plugins.plugin import own_parameters
 from arena.search.bench import Bench
 from arena.search.patterns import random_length
 from arena.search.script import Script, transcribe
+from arena.strategy.rules import Rules
 from arena.tournament.plan import ResolvedEntrant
 from arena.tournament.roster import Roster
 

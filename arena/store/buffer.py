@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from arena.store.schema import REQUIRED
 
 if TYPE_CHECKING:
-    from arena.games.rules import Columns
+    from arena.strategy.rules import Columns
 
 GROUP_ROWS = 1 << 17
 _GROUP_CELLS = 1 << 21  # so that long vectors make a row group shorter, not larger

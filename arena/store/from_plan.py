@@ -13,7 +13,7 @@ from arena.store.schema import GUARANTEE_ROWS, ROLES, entrant_columns, is_entran
 from arena.version import __version__
 
 if TYPE_CHECKING:
-    from arena.games.rules import Columns
+    from arena.strategy.rules import Columns
     from arena.tournament.plan import Plan, ResolvedEntrant
 
 _LIBRARIES = ("numpy", "scipy", "numba", "pyarrow", "pandas", "ray")
@@ -51,7 +51,7 @@ def facts_of(plan: "Plan") -> Facts:
         envelope=rules.envelope(),
         lower_bounds={horizon: rules.lower_bound(horizon) for horizon in plan.horizons},
         minimax={horizon: rules.minimax(horizon) for horizon in plan.horizons},
-        leaderboard_columns=list(rules.leaderboard_columns()),
+        leaderboard_columns=list(rules.columns("leaderboard")),
         regrets=list(plan.regrets),
         horizons=list(plan.horizons),
         repeats=plan.repeats,

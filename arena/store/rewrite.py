@@ -21,7 +21,7 @@ from arena.store.staging import Part, Staging, staged_name
 from arena.store.tablefile import DamagedFile, Span, open_table_file
 
 if TYPE_CHECKING:
-    from arena.games.rules import Columns
+    from arena.strategy.rules import Columns
 
 Group = tuple[Sequence[Span], Mapping[str, pa.Array]]
 

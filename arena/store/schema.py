@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 if TYPE_CHECKING:
-    from arena.games.rules import Columns, ColumnType
+    from arena.strategy.rules import Columns, ColumnType
 
 KEYS: "Columns" = {
     "match_id": "text",

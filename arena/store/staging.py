@@ -11,7 +11,7 @@ from arena.store.location import Location
 from arena.store.tablefile import TableWriter
 
 if TYPE_CHECKING:
-    from arena.games.rules import Columns
+    from arena.strategy.rules import Columns
 
 _PIECE_BYTES = 8 << 20
 

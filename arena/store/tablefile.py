@@ -18,7 +18,7 @@ from arena.store.location import Location, StorageError
 from arena.store.schema import KEYS, arrow_schema
 
 if TYPE_CHECKING:
-    from arena.games.rules import Columns
+    from arena.strategy.rules import Columns
 
 _FOOTER_KEY = b"arena.spans"
 _CODED_TEXT = pa.dictionary(pa.int32(), pa.string())

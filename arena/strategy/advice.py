@@ -2,11 +2,17 @@
 
 import math
 from abc import abstractmethod
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 
+from arena.compiler.declarations import trusted
+from arena.errors import IllegalMove
 from arena.strategy.base import Adversary, Game, Integers, Learner, Matrix, Player, Strategy, Vector
+from arena.strategy.moves import Move, Unchecked
+
+#: How far rounding may take a value past its limit, as a share of the interval that it belongs to.
+SLACK = 1e-9
 
 
 class AdviceLoss(Strategy):
@@ -65,6 +71,58 @@ class AdviceGame(Game):
         self.loss = loss
 
 
+class _InRange(Move):
+    """A move that is held to the game's range."""
+
+    def __init__(self, game: AdviceGame) -> None:
+        super().__init__(game)
+        self.low, self.high = game.range
+        self.margin, self.binary, self.loss = float(game.loss.margin), bool(game.loss.binary), game.loss.name
+        self.slack = SLACK * (self.high - self.low) + 1e-15 * max(abs(self.low), abs(self.high))
+
+    def _within(self, subject: str) -> str:
+        return f"{subject} must lie in the game's range, [{self.low:.10g}, {self.high:.10g}]."
+
+
+class _Advice(_InRange):
+    """Each expert's advice, or NaN for one that sleeps. Advice in the loss's margin is moved out of it."""
+
+    @trusted
+    def allows(self, move: Vector) -> bool:
+        awake = False
+        for i in range(len(move)):
+            if not math.isnan(move[i]):
+                if not self.low <= move[i] <= self.high:
+                    return False
+                move[i], awake = min(max(move[i], self.low + self.margin), self.high - self.margin), True
+        return awake
+
+    def _illegal(self, move: Vector) -> IllegalMove:
+        for expert in np.flatnonzero((move < self.low) | (move > self.high))[:1]:
+            return IllegalMove(f"returned {move[expert]} for expert {expert}", self._within("Advice"))
+        return IllegalMove("returned NaN for every expert", "At least one must be awake.")
+
+
+class _Prediction(_InRange):
+    @trusted
+    def allows(self, move: float) -> bool:
+        return self.low - self.slack <= move <= self.high + self.slack
+
+    def _illegal(self, move: float) -> IllegalMove:
+        sleeper = "A sleeping expert's advice is NaN: leave it out."
+        return IllegalMove(f"predicted {move}", sleeper if math.isnan(move) else self._within("A prediction"))
+
+
+class _Outcome(_InRange):
+    @trusted
+    def allows(self, move: float) -> bool:
+        return move in (self.low, self.high) or (not self.binary and self.low < move < self.high)
+
+    def _illegal(self, move: float) -> IllegalMove:
+        ends = f"Under {self.loss} loss it must be {self.low:g} or {self.high:g}."
+        return IllegalMove(f"returned the outcome {move}", ends if self.binary else self._within("It"))
+
+
 class _AdvicePlayer(Player):
     """Gives a class with no ``__init__`` the range and the loss too."""
 
@@ -89,13 +147,13 @@ class AdviceLearner(_AdvicePlayer, Learner):
     randomised: ClassVar[bool] = False
 
     @abstractmethod
-    def play(self, t: int, advice: Vector) -> float:
+    def play(self, t: int, advice: Vector) -> Annotated[float, _Prediction]:
         """The prediction for round ``t``, counted from 1. It must lie in the game's range."""
 
     def update(self, t: int, advice: Vector, outcome: float) -> None:
         """Learn from the round's outcome."""
 
-    def weights(self) -> Vector:
+    def weights(self) -> Annotated[Vector, Unchecked]:
         """The weight of each expert in the last prediction. Define it to have it logged."""
         return np.empty(0)
 
@@ -109,11 +167,11 @@ class AdviceOblivious(_AdvicePlayer, Adversary):
     kind = "oblivious"
 
     @abstractmethod
-    def advise(self, rounds: Integers) -> Matrix:
+    def advise(self, rounds: Integers) -> Annotated[Matrix, _Advice]:
         """A ``(len(rounds), actions)`` array of advice for these consecutive rounds; NaN for a sleeper."""
 
     @abstractmethod
-    def play(self, rounds: Integers, advice: Matrix) -> Vector:
+    def play(self, rounds: Integers, advice: Matrix) -> Annotated[Vector, _Outcome]:
         """The outcome of each of those rounds."""
 
 
@@ -123,11 +181,11 @@ class AdviceAdaptive(_AdvicePlayer, Adversary):
     kind = "adaptive"
 
     @abstractmethod
-    def advise(self, t: int) -> Vector:
+    def advise(self, t: int) -> Annotated[Vector, _Advice]:
         """Every expert's advice for round ``t``; NaN for a sleeper."""
 
     @abstractmethod
-    def play(self, t: int, advice: Vector) -> float:
+    def play(self, t: int, advice: Vector) -> Annotated[float, _Outcome]:
         """The outcome of round ``t``."""
 
     def update(self, t: int, prediction: float) -> None:
@@ -140,11 +198,11 @@ class AdviceNonOblivious(_AdvicePlayer, Adversary):
     kind = "non_oblivious"
 
     @abstractmethod
-    def advise(self, t: int) -> Vector:
+    def advise(self, t: int) -> Annotated[Vector, _Advice]:
         """Every expert's advice for round ``t``; NaN for a sleeper."""
 
     @abstractmethod
-    def play(self, t: int, advice: Vector, prediction: float) -> float:
+    def play(self, t: int, advice: Vector, prediction: float) -> Annotated[float, _Outcome]:
         """The outcome of round ``t``.
 
         It is never shown a random draw: if the learner follows a drawn expert, ``prediction`` is the mean

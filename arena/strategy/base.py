@@ -10,14 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from arena.compiler.declarations import constant
+from arena.compiler.forms import Matrix as Matrix
+from arena.compiler.forms import Vector as Vector
 
 if TYPE_CHECKING:
     from arena.strategy.guarantee import Guarantee
 
-Vector: TypeAlias = NDArray[np.float64]
-Matrix: TypeAlias = NDArray[np.float64]
 Integers: TypeAlias = NDArray[np.int64]
-Role: TypeAlias = Literal["learner", "adversary", "loss"]
+Role: TypeAlias = Literal["learner", "adversary", "loss", "game", "regret"]
 Kind: TypeAlias = Literal["oblivious", "adaptive", "non_oblivious"]
 
 KINDS: tuple[Kind, ...] = ("oblivious", "adaptive", "non_oblivious")  # weakest first
@@ -82,7 +82,8 @@ class Strategy(ABC):
 
     name: ClassVar[str]
     role: ClassVar[Role]
-    games: ClassVar[tuple[str, ...]]
+    #: The built-in games that its base class is for. Set it to enter only the games that you name.
+    games: ClassVar[tuple[str, ...]] = ()
     compiled: ClassVar[bool] = False
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
@@ -100,7 +101,11 @@ class Player(Strategy):
 
 
 class Learner(Player):
-    """The side whose regret is measured."""
+    """The side whose regret is measured.
+
+    Derive from it directly only to write the base class of a new game's learners. Annotate that class's
+    methods, ``play`` among them, and the game's round can call them.
+    """
 
     role = "learner"
 
@@ -114,7 +119,14 @@ class Learner(Player):
 
 
 class Adversary(Player):
-    """The side that chooses the losses."""
+    """The side that chooses the losses.
+
+    Derive from it directly only to write a base class of a new game's adversaries, as for ``Learner``.
+
+    Attributes:
+        kind: "oblivious", "adaptive" or "non_oblivious". An oblivious adversary's methods are given a block
+            of round numbers at a time, and return a row for each.
+    """
 
     role = "adversary"
     kind: ClassVar[Kind]
@@ -123,3 +135,14 @@ class Adversary(Player):
     def describe(cls, *args: Any, **params: Any) -> Description | None:
         """Supply the game's size, length, range and row labels. It is given every parameter by name."""
         return None
+
+
+def base_name(cls: type) -> str:
+    """What a base class is known by. Each plugin file has its own copy of a user's, in its own module."""
+    return f"arena.{cls.__name__}" if cls.__module__.startswith("arena.") else cls.__name__
+
+
+def describes_data(cls: type) -> bool:
+    """Whether an adversary's class has a ``describe`` of its own."""
+    inherited = vars(Adversary)["describe"].__func__
+    return issubclass(cls, Adversary) and getattr(cls.describe, "__func__", None) is not inherited

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from arena.strategy.base import Adversary, Game, Integers, Learner, Matrix, Vect
 from arena.strategy.convex_loss import ConvexLoss as ConvexLoss
 from arena.strategy.convex_loss import RoundLoss as RoundLoss
 from arena.strategy.convex_loss import Targets
+from arena.strategy.convex_moves import Example, Point
 from arena.strategy.domain import Domain as Domain
 
 
@@ -77,7 +78,7 @@ class _ConvexLearner(Learner):
         self.domain = game.domain
 
     @abstractmethod
-    def play(self, t: int) -> Vector:
+    def play(self, t: int) -> Annotated[Vector, Point]:
         """A point of the domain for round ``t``, counted from 1."""
 
 
@@ -123,7 +124,7 @@ class ConvexOblivious(_ConvexAdversary):
     iid: bool = False
 
     @abstractmethod
-    def losses(self, rounds: Integers) -> tuple[Matrix, Vector]:
+    def losses(self, rounds: Integers) -> Annotated[tuple[Matrix, Vector], Example]:
         """``x``, of shape ``(len(rounds), dimension)``, and ``y``, with one entry a round.
 
         It is plain NumPy, never compiled, and is called with each block of rounds in order.
@@ -147,7 +148,7 @@ class ConvexAdaptive(_ConvexAdversary):
     kind = "adaptive"
 
     @abstractmethod
-    def play(self, t: int) -> tuple[Vector, float]:
+    def play(self, t: int) -> Annotated[tuple[Vector, float], Example]:
         """The vector ``x`` and the number ``y`` of round ``t``. A loss with no target takes ``y = 0``."""
 
     def update(self, t: int, point: Vector) -> None:
@@ -160,7 +161,7 @@ class ConvexNonOblivious(_ConvexAdversary):
     kind = "non_oblivious"
 
     @abstractmethod
-    def play(self, t: int, point: Vector) -> tuple[Vector, float]:
+    def play(self, t: int, point: Vector) -> Annotated[tuple[Vector, float], Example]:
         """The ``x`` and ``y`` of round ``t``. Of a ``randomised`` learner it is shown an independent draw."""
 
     def update(self, t: int, point: Vector) -> None:

@@ -1,8 +1,10 @@
 """Base classes for the games on a finite set of actions: ``experts`` and ``bandit``."""
 
 from abc import abstractmethod
+from typing import Annotated
 
 from arena.strategy.base import Adversary, Integers, Learner, Matrix, Vector
+from arena.strategy.moves import Losses
 
 
 class ExpertsLearner(Learner):
@@ -44,7 +46,7 @@ class Oblivious(Adversary):
     kind = "oblivious"
 
     @abstractmethod
-    def losses(self, rounds: Integers) -> Matrix:
+    def losses(self, rounds: Integers) -> Annotated[Matrix, Losses]:
         """A ``(len(rounds), actions)`` array in [0, 1] for these consecutive rounds.
 
         It is plain NumPy, never compiled, and is called with each block of rounds in order.
@@ -58,7 +60,7 @@ class Adaptive(Adversary):
     kind = "adaptive"
 
     @abstractmethod
-    def play(self, t: int) -> Vector:
+    def play(self, t: int) -> Annotated[Vector, Losses]:
         """The loss of every action in round ``t``, each in [0, 1]."""
 
     def update(self, t: int, action: int) -> None:
@@ -72,7 +74,7 @@ class NonOblivious(Adversary):
     kind = "non_oblivious"
 
     @abstractmethod
-    def play(self, t: int, distribution: Vector) -> Vector:
+    def play(self, t: int, distribution: Vector) -> Annotated[Vector, Losses]:
         """The loss of every action in round ``t``, each in [0, 1]. The draw has not been made yet."""
 
     def update(self, t: int, action: int) -> None:

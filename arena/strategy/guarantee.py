@@ -64,7 +64,8 @@ class Guarantee:
             mean regret to each fixed action, over the learner's draws and for each seed of the
             adversary. ``high_probability`` bounds the drawn regret at any one round, chosen
             beforehand, with probability ``1 − run.delta``.
-        regret: The regret that it bounds.
+        regret: The regret that it bounds: "external", a built-in family such as "tracking", or the name of
+            your own comparator, ending in "_regret".
         against: The strongest kind of adversary that it covers.
         when: Whether it holds at every round or only at the horizon.
         delta: The only failure probability that it holds for, if the learner was tuned to one.
@@ -74,7 +75,7 @@ class Guarantee:
     bound: Callable[[Run], ArrayLike]
     kind: BoundKind = "pathwise"
     _: KW_ONLY
-    regret: Regret = "external"
+    regret: Regret | str = "external"
     against: Kind = "non_oblivious"
     when: When = "every_round"
     delta: float | None = None
@@ -87,7 +88,9 @@ class Guarantee:
                 "Write it as `lambda run: ...`."
             )
         _choose("kind", self.kind, get_args(BoundKind))
-        _choose("regret", self.regret, get_args(Regret))
+        family = str(self.regret).removesuffix("_regret")
+        if family == self.regret or family in get_args(Regret):
+            _choose("regret", self.regret, get_args(Regret))
         _choose("against", self.against, KINDS)
         _choose("when", self.when, get_args(When))
         if not isinstance(self.name, str):

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from arena.compiler import lanes
-from arena.compiler.kernel import inline_kernel, kernel
+from arena.compiler.kernel import inline_kernel, kernel, lanes
 from arena.strategy.base import Vector
 
 

@@ -1,12 +1,10 @@
 """The columns that a match produces, table by table."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from arena.audit.rows import GUARANTEE_COLUMNS
-from arena.games.rules import Columns
-
-if TYPE_CHECKING:
-    from arena.tournament.plan import Plan
+from arena.errors import InputError
+from arena.strategy.rules import Columns, Log, Rules
 
 _MATCH: Columns = {
     "adversary_kind": "text",
@@ -33,16 +31,26 @@ _LOSSES: Columns = {"loss": "float", "expected_loss": "float"}
 _REGRETS: Columns = {"regret": "float", "expected_regret": "float"}
 
 
-def table_columns(plan: "Plan") -> dict[str, Columns]:
-    rules = plan.rules
-    stronger: Columns = dict.fromkeys(plan.regrets, "float")
-    labelled = any(a.description and a.description.labels is not None for a in plan.adversaries)
+def own_columns(rules: Rules, table: str, log: Log) -> Columns:
+    """A game's own columns of a table. Only a full log has vectors in ``rounds``."""
+    everything = table != "rounds" or log == "full"
+    columns = {name: kind for name, kind in rules.columns(table).items() if everything or kind != "vector"}
+    return {name: kind for name, kind in columns.items() if name not in _LOSSES}
+
+
+def table_columns(rules: Rules, log: Log, regrets: Sequence[str], labelled: bool) -> dict[str, Columns]:
+    """Each table's columns after its keys. ``labelled`` if an adversary has a label for each round."""
+    stronger: Columns = dict.fromkeys(regrets, "float")
     when: Columns = {"t": "int", "index": "text"} if labelled else {"t": "int"}
+    own = {table: own_columns(rules, table, log) for table in ("matches", "curves", "rounds")}
+    taken = {"match_id", "learner", "adversary", "horizon", "repeat", "t", "index", *_MATCH, *stronger}
+    for name in taken.intersection(name for columns in own.values() for name in columns):
+        raise InputError(f'the game "{rules.name}" cannot have a column "{name}", since the engine has one.')
     tables = {
-        "matches": _MATCH | stronger | rules.match_columns(),
-        "curves": when | _REGRETS | stronger | rules.curve_columns(),
+        "matches": _MATCH | stronger | own["matches"],
+        "curves": when | _REGRETS | stronger | own["curves"],
         "guarantees": GUARANTEE_COLUMNS,
     }
-    if plan.log != "curves":
-        tables["rounds"] = when | rules.round_columns(plan.log) | _LOSSES | _REGRETS | stronger
+    if log != "curves":
+        tables["rounds"] = when | own["rounds"] | _LOSSES | _REGRETS | stronger
     return tables

@@ -9,10 +9,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arena.games.rules import Columns, Log, Rules
 from arena.plugins.plugin import Broken, Plugin
+from arena.regret.names import ChosenRegret
 from arena.strategy.base import Description
+from arena.strategy.rules import Columns, Log, Rules
 from arena.tables.table import Table
+from arena.tournament.columns import table_columns
 from arena.tournament.hashing import digest
 
 
@@ -74,6 +76,7 @@ class Plan:
     log: Log = "rounds"
     #: The stronger regrets, by their column names.
     regrets: Sequence[str] = ()
+    comparators: Mapping[str, ChosenRegret] = field(default_factory=dict)
     #: Seconds a match for each side's own code, and bytes for the process that plays. None is the default.
     timeout: float | None = None
     memory: int | None = None
@@ -107,6 +110,5 @@ class Plan:
     @cached_property
     def columns(self) -> dict[str, Columns]:
         """Each table's columns, after the keys ``match_id, learner, adversary, horizon, repeat``."""
-        from arena.tournament.columns import table_columns
-
-        return table_columns(self)
+        labelled = any(a.description and a.description.labels is not None for a in self.adversaries)
+        return table_columns(self.rules, self.log, self.regrets, labelled)

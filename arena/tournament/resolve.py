@@ -10,15 +10,15 @@ from typing import Any
 from pydantic import ValidationError
 
 from arena.errors import InputError
-from arena.games.registry import rules_class
-from arena.games.rules import Rules
 from arena.plugins.catalogue import Catalogue, discover
 from arena.plugins.plugin import Broken, Plugin
-from arena.regret.names import parse
-from arena.strategy.base import Description, Role
+from arena.regret.names import ChosenRegret
+from arena.strategy.base import Description, Role, describes_data
+from arena.strategy.rules import Rules
 from arena.tournament import trials
 from arena.tournament.input_errors import at, input_error
 from arena.tournament.plan import Plan
+from arena.tournament.regrets import check_comparators, choose_regret
 from arena.tournament.roster import PLURALS, Candidate, Roster
 from arena.tournament.settings import Entry, Tournament, folder_of, source_of
 from arena.tournament.trials import Objection, Trial
@@ -57,18 +57,19 @@ class _Resolver:
     ) -> None:
         self.tournament, self.trial, self.began_with = tournament, trial, began_with
         self.source, self.folder = source_of(tournament), folder_of(tournament)
-        self.rules = self._rules()
         classes = [plugin for plugin in tournament.plugins if isinstance(plugin, type)]
         self.paths = [self.folder / Path(p).expanduser() for p in tournament.plugins if p not in classes]
         with at(f"{self.source}, plugins"):
             self.catalogue = catalogue or discover(self.paths, classes)
+        self.rules = self._rules()
         self.notes: list[str] = []
         self.broken = list(self.catalogue.broken)
 
     def _rules(self) -> Rules:
-        game = self.tournament.game
+        game = dict(self.tournament.game)
         with at(f"{self.source}, game"):
-            cls = rules_class(game["name"])
+            self.game = self.catalogue.game(game.pop("name"))
+        cls: type[Rules] = self.game.load()
         # A loss may be given as its class, which the rules then know by name.
         self.loss_classes = {value.name: value for value in game.values() if isinstance(value, type)}  # type: ignore[attr-defined]
         try:
@@ -80,24 +81,23 @@ class _Resolver:
 
     def plan(self, compile: bool) -> Plan:
         tournament = self.tournament
-        try:
-            regrets = parse(tournament.regrets)
-        except InputError as error:
-            raise InputError(f"{self.source}, {error}") from None
+        comparators, digests = self._regrets()
         learners = self._candidates("learner", tournament.learners)
         adversaries = self._described(self._candidates("adversary", tournament.adversaries))
         descriptions = {a.entrant.label: a.entrant.description for a in adversaries}
         with at(f"{self.source}, game"):
-            rules = self.rules.resolve(descriptions, self._find_loss)
+            rules = self.rules.resolve(descriptions, self._find_loss).with_code(self.game, digests)
         horizons = self._horizons(descriptions)
         with at(self.source):
-            rules.check(horizons, regrets)
+            check_comparators(rules, list(comparators.values()), horizons)
         learners, adversaries = self._admitted(rules, horizons, learners, adversaries)
         count = len(learners) * len(adversaries) * len(horizons) * tournament.repeats
         if count > MOST_MATCHES:
             raise InputError(f"{self.source}: it has {count:,} matches, and the limit is {MOST_MATCHES:,}.")
         told = [note for description in descriptions.values() if description for note in description.notes]
-        settings = tournament.model_dump(mode="json", exclude={"game", "plugins", "learners", "adversaries"})
+        settings = tournament.model_dump(
+            mode="json", exclude={"game", "regrets", "plugins", "learners", "adversaries"}
+        )
         return Plan(
             name=tournament.name,
             rules=rules,
@@ -107,15 +107,22 @@ class _Resolver:
             repeats=tournament.repeats,
             seed=tournament.seed,
             log=tournament.log,
-            regrets=regrets,
+            regrets=list(comparators),
+            comparators=comparators,
             timeout=tournament.timeout,
             memory=tournament.memory and int(tournament.memory),
             compile=compile,
             settings=settings
             | {
-                "game": self.rules.model_dump(mode="json", exclude_unset=True),
+                "game": {
+                    "name": self.catalogue.label(self.game, ""),
+                    **self.rules.model_dump(mode="json", exclude_unset=True),
+                },
                 "horizons": horizons,
-                "regrets": regrets,
+                "regrets": [
+                    r.column if r.plugin.builtin else {"name": r.family, **r.given}
+                    for r in comparators.values()
+                ],
                 "plugins": [os.path.abspath(path) for path in self.paths],
                 "learners": [candidate.entry for candidate in learners],
                 "adversaries": [candidate.entry for candidate in adversaries],
@@ -125,6 +132,19 @@ class _Resolver:
             ),
             broken=self.broken,
         )
+
+    def _regrets(self) -> tuple[dict[str, ChosenRegret], dict[str, str]]:
+        """The tournament's regrets by column, and the digests of those that are not built in."""
+        chosen: dict[str, tuple[ChosenRegret, str]] = {}
+        for position, entry in enumerate(self.tournament.regrets):
+            with at(f"{self.source}, regrets[{position}]"):
+                regret, digest = choose_regret(entry, self.rules.name, self.catalogue, self.folder)
+                if chosen.setdefault(regret.column, (regret, digest))[1] != digest:
+                    raise InputError(
+                        f'another regret has the column "{regret.column}". List only one of them.'
+                    )
+        digests = {column: digest for column, (regret, digest) in chosen.items() if not regret.plugin.builtin}
+        return {column: regret for column, (regret, _) in chosen.items()}, digests
 
     def _find_loss(self, name: str) -> Plugin:
         return self.catalogue.find(self.loss_classes.get(name, name), self.rules.name, "loss")
@@ -140,7 +160,9 @@ class _Resolver:
         return roster.named(entries, self.source)
 
     def _described(self, adversaries: list[Candidate]) -> list[Candidate]:
-        asked = [candidate.entrant for candidate in adversaries if trials.has_description(candidate.entrant)]
+        asked = [
+            candidate.entrant for candidate in adversaries if describes_data(candidate.entrant.plugin.load())
+        ]
         answers = dict(zip(asked, trials.ask(trials.describe, asked, self.trial), strict=True))
         kept = []
         for candidate in adversaries:

@@ -8,10 +8,11 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from arena.errors import InputError
-from arena.games.rules import Rules
+from arena.match.protocol import kind_of
 from arena.plugins.catalogue import Catalogue
 from arena.plugins.plugin import Plugin
 from arena.strategy.base import Role
+from arena.strategy.rules import Rules
 from arena.tournament.hashing import digest
 from arena.tournament.input_errors import at
 from arena.tournament.parameters import DATAFRAME, is_dataframe, required, resolve_parameters
@@ -89,7 +90,9 @@ class Roster:
     def _candidate(
         self, plugin: Plugin, entry: Entry, point: Mapping[str, Any], place: str | None
     ) -> Candidate:
-        given = {**entry.params, **point}
+        given, found_as = {**entry.params, **point}, plugin
+        if plugin.role != self.role:  # a learner as the opponent, in self-play
+            plugin = replace(plugin, role=self.role, kind=kind_of(plugin.load()))
         game_keys = self.rules.entry_keys if self.role == "learner" else {}
         options = {key: value for key, value in given.items() if key in game_keys}
         for key, value in options.items():
@@ -99,7 +102,7 @@ class Roster:
         found = resolve_parameters(plugin.load(), own, self.folder, game_keys)
         options = {key: value for key, value in options.items() if value != game_keys[key]}
         if entry.label is None:
-            label = _label(self.catalogue.label(plugin, self.rules.name), given, found.tables)
+            label = _label(self.catalogue.label(found_as, self.rules.name), given, found.tables)
         else:
             label = _label(entry.label, point, found.tables)
         entrant = ResolvedEntrant(

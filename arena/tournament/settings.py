@@ -21,7 +21,7 @@ from pydantic import (
 )
 
 from arena.errors import InputError
-from arena.games.rules import Log
+from arena.strategy.rules import Log
 from arena.tournament.input_errors import input_error
 
 LONGEST_HORIZON = 10**12
@@ -151,8 +151,8 @@ class Tournament(_Settings):
     @field_validator("game", mode="before")
     @classmethod
     def _game_table(cls, game: Any) -> Any:
-        table = {"name": game} if isinstance(game, str) else game
-        if not isinstance(table, Mapping) or not isinstance(table.get("name"), str):
+        table = {"name": game} if isinstance(game, str | type) else game
+        if not isinstance(table, Mapping) or not isinstance(table.get("name"), str | type):
             raise ValueError('should be a name, such as "experts", or a table with a name')
         for key in table.keys() & cls.model_fields.keys() - {"name"}:
             raise ValueError(f'"{key}" is a key of the tournament. In a file, put it above the line [game]')

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from arena.errors import InputError, NotApplicable
-from arena.games.rules import Rules
-from arena.strategy.base import Adversary, Description
+from arena.strategy.base import Description
+from arena.strategy.rules import Rules
 from arena.tournament.hashing import stream
 from arena.tournament.plan import ResolvedEntrant
 
@@ -32,12 +32,6 @@ def _objection(error: BaseException, entrant: ResolvedEntrant) -> Objection:
     return Objection("fault", f"{type(error).__name__}: {error}")
 
 
-def has_description(entrant: ResolvedEntrant) -> bool:
-    return (
-        getattr(entrant.plugin.load().describe, "__func__", None) is not vars(Adversary)["describe"].__func__
-    )
-
-
 def describe(entrant: ResolvedEntrant) -> Description | Objection | None:
     try:
         description = entrant.plugin.load().describe(**entrant.arguments())
@@ -55,11 +49,13 @@ def describe(entrant: ResolvedEntrant) -> Description | Objection | None:
 
 
 def construct(rules: Rules, horizons: Sequence[int], entrant: ResolvedEntrant) -> Objection | None:
+    role = entrant.plugin.role
     try:
         for horizon in horizons:
             rng = stream(0, entrant.stream, horizon, 0)
-            player = entrant.plugin.load()(rules.view(horizon), rng, **entrant.arguments())
-            rules.admit(player, entrant.options)
+            player = entrant.plugin.load()(rules.view(horizon, role), rng, **entrant.arguments())
+            if role == "learner":
+                rules.start(rules.view(horizon), player, entrant.options)
     except (Exception, SystemExit) as error:
         return _objection(error, entrant)
     return None

@@ -1,14 +1,23 @@
 """Matches written out in full, cut into blocks, for tests that need no strategies."""
 
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 
+import arena
 from arena.audit.auditor import Auditor
 from arena.audit.claims import Claims
-from arena.games.rules import Block
-from arena.regret.names import read
-from arena.regret.trackers import from_losses
+from arena.plugins.catalogue import Catalogue
+from arena.tournament.regrets import choose_regret
+
+
+def chosen(name):
+    return choose_regret(name, "experts", Catalogue([]), Path())[0]
+
+
+def comparator(name, actions, horizon):
+    return chosen(name).plugin.load()(arena.Game(actions, horizon), **chosen(name).params)
 
 
 def random_match(seed, rounds, actions):
@@ -27,7 +36,11 @@ def blocks(losses, distributions, size, drawn=None, **facts):
     for start in range(0, len(losses), size):
         part = slice(start, start + size)
         parts = [values[part].copy() for values in series]
-        yield Block(*parts, facts={k: v[part] if np.ndim(v) else v for k, v in facts.items()})
+        columns = {"losses": parts[-2], "distribution": parts[-1]}
+        block = arena.Block(parts[0], columns, {k: v[part] if np.ndim(v) else v for k, v in facts.items()})
+        names = "t loss expected_loss regret expected_regret best_loss losses distributions"
+        vars(block).update(zip(names.split(), parts, strict=True))
+        yield block
         for values in parts:  # the engine reuses a block's arrays, so nothing may lean on them
             values.fill(-1)
 
@@ -35,14 +48,14 @@ def blocks(losses, distributions, size, drawn=None, **facts):
 def claims_of(declared, horizon, regrets=(), scale=1.0):
     learner = SimpleNamespace(guarantee=declared if callable(declared) else lambda: declared)
     rules = SimpleNamespace(scale=scale, round_range=1.0)
-    return Claims(learner, rules=rules, horizon=horizon, regrets=regrets)
+    return Claims(learner, rules=rules, horizon=horizon, regrets=list(map(chosen, regrets)))
 
 
 def audited(declared, match, size=7, kind="oblivious", regrets=(), scale=1.0, drew=True, **facts):
     """The ``guarantees`` rows of one match."""
     horizon, actions = match[0].shape
     auditor = Auditor(claims_of(declared, horizon, regrets, scale), kind)
-    trackers = {name: from_losses(read(name), actions, horizon) for name in regrets}
+    trackers = {name: comparator(name, actions, horizon) for name in regrets}
     for block in blocks(*match, size, **facts):
-        auditor.observe(block, {name: tracker.observe(block) for name, tracker in trackers.items()})
+        auditor.observe(block, {name: tracker.regret(block) for name, tracker in trackers.items()})
     return auditor.rows(lambda: drew)

@@ -272,6 +272,7 @@ def test_theorems_are_held_against_the_inner_game():
     declared = [Guarantee(lambda run: run.t), Guarantee(lambda run: 3, regret="tracking")]
     auditor = Auditor(claims_of(declared, T, ["tracking_regret_m2"], scale=10.0), "oblivious")
     for outer, inner in zip(blocks(*RANDOM, 7), blocks(*UNIFORM, 7, scale=2.0), strict=True):
-        auditor.observe(replace(outer, inner=inner), {"tracking_regret_m2": np.zeros(len(outer.t))})
+        outer.inner = inner
+        auditor.observe(outer, {"tracking_regret_m2": np.zeros(len(outer.t))})
     external, tracking = auditor.rows()
     assert (external["tightness"], external["bound"], tracking["round"]) == (0.5, 20 * T, 7)

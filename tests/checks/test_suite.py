@@ -7,7 +7,7 @@ import pytest
 from arena.checks.findings import FIXES
 from arena.checks.gym import Gym
 from arena.checks.suite import run_checks
-from arena.plugins.catalogue import discover
+from arena.plugins.catalogue import builtins, discover
 
 #: Each strategy of faulty.py, the first check that it fails, and part of what that says.
 PLANTED = {
@@ -77,7 +77,7 @@ def tables(tmp_path_factory):
     return {"path": str(path), "target": "y", "values": "relatives"}
 
 
-@pytest.mark.parametrize("plugin", discover().plugins, ids=lambda plugin: f"{plugin.games[0]}-{plugin.name}")
+@pytest.mark.parametrize("plugin", builtins().plugins, ids=lambda plugin: f"{plugin.games[0]}-{plugin.name}")
 def test_every_built_in_passes(gym, tables, plugin):
     keys = {parameter.partition("=")[0] for parameter in plugin.parameters}
     params = {key: tables[key] for key in keys & set(tables)} if "path" in keys else {}

@@ -167,13 +167,15 @@ def start(cache, script):
 
 ASK = """
     import sys, numpy as np
-    from arena.compiler.calls import ask_number
-    from arena.compiler.kernel import kernel
-    from arena.compiler.seat import Method, Seat
+    from arena.compiler.calls import call
+    from arena.compiler.forms import Result
+    from arena.compiler.handles import Handle, compiled_method, pack
     sys.path.insert(0, {folder!r})
     import shapes
-    seat = Seat(getattr(shapes, {name!r})(), [Method("value", (), "number")], compiled=True)
-    print(kernel(lambda handle: ask_number(handle, ()))(seat.handles[0]))
+    handle, packed, value = Handle([()], Result(((),))), pack(getattr(shapes, {name!r})()), np.zeros(())
+    handle.point_at_compiled(packed, compiled_method(packed, "value"), ())
+    call(handle.address, handle.examples, (value,), (), 0)
+    print(value)
 """
 SHAPES = """
 import helper

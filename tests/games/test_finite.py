@@ -5,7 +5,7 @@ import pytest
 
 import arena
 from arena.errors import IllegalMove
-from arena.games.moves import draw
+from arena.strategy.distributions import sample
 from arena.tournament.hashing import stream
 
 TWO = {"name": "experts", "actions": 2}
@@ -56,9 +56,9 @@ def test_a_draw_inverts_the_distribution_and_never_picks_a_zero(actions):
     p[0] += 0.1
     p /= p.sum()
     for uniform in rng.random(300):
-        assert draw(p, uniform) == np.searchsorted(p.cumsum(), uniform, side="right")
-    assert draw(p * (1 - 1e-10), 1 - 1e-16) == np.flatnonzero(p)[-1]
-    assert draw(np.roll(np.eye(actions)[0], -1), 0.0) == actions - 1
+        assert sample(p, uniform) == np.searchsorted(p.cumsum(), uniform, side="right")
+    assert sample(p * (1 - 1e-10), 1 - 1e-16) == np.flatnonzero(p)[-1]
+    assert sample(np.roll(np.eye(actions)[0], -1), 0.0) == actions - 1
 
 
 def spy(base, heard):
@@ -181,7 +181,7 @@ def test_what_is_neither_a_vector_nor_an_action_is_illegal(move):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (lambda t: np.zeros(2), r"shape \(2,\) in round 1.*here \(9, 2\)"),
+        (lambda t: np.zeros(2), r"shape \(2,\) in round 1.*shape \(9, 2\)"),
         (lambda t: np.outer(t, [0.25, 0]), "loss 1.25 for action 0 in round 5"),
     ],
 )

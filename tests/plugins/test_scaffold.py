@@ -12,7 +12,7 @@ from arena.strategy.base import Strategy, snake_case
 
 def test_there_is_a_template_for_every_base_class():
     public = {name: getattr(arena, name) for name in arena.__all__ if name[0].isupper()}
-    assert set(STARTERS) == {
+    assert {*STARTERS, "Learner", "Adversary", "BestAction"} == {
         n for n, cls in public.items() if inspect.isclass(cls) and issubclass(cls, Strategy)
     }
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from arena.execution.batch import play_batch
 from arena.execution.outcome import Failure, Outcome
-from arena.games.finite import ExpertsRules
+from arena.games.finite import Experts
 from arena.store.folder import open_folder
 from arena.store.location import Location
 from arena.strategy.base import Description
@@ -31,7 +31,7 @@ def entrant(name, *, label=None, origin="mine", source="v1", labels=None, **para
 
 def make_plan(learners=("a", "b"), adversaries=("x", "y"), *, horizons=(5, 12), repeats=2, actions=3, **rest):
     sides = [[entrant(e) if isinstance(e, str) else e for e in side] for side in (learners, adversaries)]
-    return Plan("test", ExpertsRules(name="experts", actions=actions), *sides, horizons, repeats, **rest)
+    return Plan("test", Experts(actions=actions), *sides, horizons, repeats, **rest)
 
 
 def losses_of(match_id, horizon):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from arena import InputError
-from arena.games.finite import BanditRules
+from arena.games.finite import Bandit
 from arena.results import Results
 from arena.store.folder import open_folder
 from arena.store.location import Location
@@ -26,7 +26,7 @@ def test_every_table_opens_before_any_match_has_finished(tmp_path):
 @pytest.mark.parametrize(
     ("other", "reason"),
     [
-        (replace(make_plan(), rules=BanditRules(name="bandit", actions=3)), "experts game, not of bandit"),
+        (replace(make_plan(), rules=Bandit(actions=3)), "experts game, not of bandit"),
         (make_plan(actions=4), "actions = 3, not 4"),
         (make_plan(seed=1), "seed = 0, not 1"),
         (make_plan(log="curves"), 'log = "rounds", not "curves"'),

@@ -8,7 +8,7 @@ import pytest
 
 import arena
 from arena.cli.main import main
-from arena.games.finite import ExpertsRules
+from arena.games.finite import Experts
 from arena.store.folder import open_folder
 from tests.store.scripted import (
     TABLES,
@@ -126,22 +126,27 @@ def test_two_files_with_the_same_code_each_have_rows(out):
 
 
 def test_a_new_game_key_at_its_default_changes_no_id(out):
-    class Later(ExpertsRules):
+    class Later(Experts):
+        __module__ = Experts.__module__
+        name = "experts"  # as a later release would have it
         delay: int = 0
 
-    later = replace(make_plan(), rules=Later(name="experts", actions=3))
+    later = replace(make_plan(), rules=Later(actions=3))
     assert list(later.matches()) == list(make_plan().matches())
     with pytest.raises(arena.InputError, match="delay = 0, not 2"):
-        play(out, replace(later, rules=Later(name="experts", actions=3, delay=2)))
+        play(out, replace(later, rules=Later(actions=3, delay=2)))
     assert play(out, later) == []
 
 
 def test_a_column_that_the_engine_has_gained_is_null_in_old_rows(out):
-    class Later(ExpertsRules):
-        def match_columns(self):
-            return super().match_columns() | {"gained": "float"}
+    class Later(Experts):
+        __module__ = Experts.__module__
+        name = "experts"
 
-    assert play(out, replace(make_plan(), rules=Later(name="experts", actions=3))) == []
+        def columns(self, table):
+            return super().columns(table) | ({"gained": "float"} if table == "matches" else {})
+
+    assert play(out, replace(make_plan(), rules=Later(actions=3))) == []
     assert plain(out, "matches").gained.isna().all()
 
 

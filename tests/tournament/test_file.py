@@ -175,7 +175,9 @@ def test_python_takes_classes_numpy_values_and_reports_mistakes():
     assert (plan.horizons, plan.learners[0].label) == ([10, 100], "hedge(eta=0.5)")
     for actions in (np.int64(100), 1e2):
         game = {"name": "experts", "actions": actions}
-        assert resolve(arena.Tournament(game=game, learners="hedge", adversaries="needle")).rules.size == 100
+        assert (
+            resolve(arena.Tournament(game=game, learners="hedge", adversaries="needle")).rules.size() == 100
+        )
     with pytest.raises(arena.InputError, match=r'no key "repeat"\. Did you mean "repeats"'):
         arena.Tournament(game="experts", repeat=3)
 

@@ -26,7 +26,7 @@ _solved: dict[bytes, Baselines] = {}
 def table_baselines(
     recipe: LossRecipe, advice: Matrix, outcomes: Vector, best_expert: float | None
 ) -> Baselines:
-    from arena.games.advice.best_mix import best_mix_loss  # scipy's solvers are slow to import
+    from arena.regret.best_mix import best_mix_loss  # scipy's solvers are slow to import
 
     loss = recipe.build()
     content = hashlib.sha256(repr((recipe.plugin.digest, loss.name, recipe.params, recipe.range)).encode())

@@ -9,11 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from arena.errors import InputError, did_you_mean
-from arena.games.rules import Loadable
-from arena.strategy.advice import AdviceLoss
+from arena.strategy.advice import SLACK, AdviceLoss
+from arena.strategy.resolution import Loadable
 
-#: How far rounding may take a value past its limit, as a share of the interval that it belongs to.
-SLACK = 1e-9
 _PROBES = 17
 
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from arena.audit.claims import Claims
 from arena.audit.run import BadBound, Evaluator
-from arena.games.convex.history import History
-from arena.games.convex.objective import Objective
-from arena.games.convex.statistics import Statistics
-from arena.games.rules import Block
+from arena.regret.convex.history import History
+from arena.regret.convex.objective import Objective
+from arena.regret.convex.statistics import Statistics
 from arena.strategy.base import Integers, Matrix, Vector
+from arena.strategy.comparator import Block
 
 DELTA = 0.05  # the high-probability bound's chance of failing
 

@@ -1,37 +1,55 @@
 """The rules of the games on a convex set: ``convex`` and ``convex_bandit``."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import Field, PrivateAttr
 
 from arena.errors import InputError
 from arena.games.convex import values
-from arena.games.convex.history import MAX_HISTORY
-from arena.games.convex.objective import Objective
-from arena.games.rules import Bout, Columns, Loadable, Log, Rules, Seats, agreed
-from arena.match.marker import new_marker
-from arena.regret.names import MAX_STATE, read
-from arena.strategy.base import Description
-from arena.strategy.convex import Constants, ConvexGame, ConvexLoss
+from arena.games.convex.best_point import RISK, WEALTH, BestPoint
+from arena.regret.convex.objective import objective_of
+from arena.strategy.base import Role
+from arena.strategy.convex import (
+    Constants,
+    ConvexAdaptive,
+    ConvexBanditLearner,
+    ConvexGame,
+    ConvexLearner,
+    ConvexLoss,
+    ConvexNonOblivious,
+    ConvexOblivious,
+)
 from arena.strategy.domain import Domain
+from arena.strategy.resolution import Descriptions, FindLoss, Loadable, agreed
+from arena.strategy.rules import Columns, Round, Rules
 
 MOST_DIMENSIONS = 1_000
 
 _Number = Annotated[float, Field(strict=True, ge=-1e30, le=1e30)]
 _Size = Annotated[float, Field(strict=True, ge=1e-30, le=1e30)]
-_WEALTH = ("wealth", "best_stock", "best_rebalanced")
-_RISK = ("excess_risk", "excess_risk_error", "excess_risk_bound", "excess_risk_bound_95")
 
 
-@lru_cache(maxsize=32)
-def _objective(function: type[ConvexLoss], domain: Domain, **limits: Any) -> Objective:
-    return Objective(function(), domain, **limits)
+class Convex(Rules):
+    """The learner plays a point of a convex domain, then sees the round's loss function."""
 
+    learner: ClassVar[type] = ConvexLearner
+    adversaries = ConvexOblivious, ConvexAdaptive, ConvexNonOblivious
+    comparator = BestPoint
+    loss_base = ConvexLoss
+    shows_draw = False
 
-class ConvexRules(Rules):
+    class Round(Round):
+        compiled = True
+
+        def play(self, t: int) -> None:
+            x, y = self.adversary.play(t, self.learner.play(t))
+            point = self.learner.commit()
+            self.learner.update(t, x, y)
+            self.adversary.update(t, point)
+            self.record(point=point, x=x, y=y)
+
+    actions: ClassVar[None] = None  # type: ignore[misc]  # its size is the key `dimension`
     domain: Literal["ball", "box", "simplex"] | None = None
     dimension: Annotated[int, Field(strict=True, ge=1, le=MOST_DIMENSIONS)] | None = None
     radius: _Size | None = None
@@ -46,11 +64,12 @@ class ConvexRules(Rules):
     _constants: Constants = PrivateAttr()
     _polynomial: bool = PrivateAttr(False)
     _replays: bool = PrivateAttr(False)
-    _notes: tuple[str, ...] = PrivateAttr(())
 
-    def resolve(
-        self, described: Mapping[str, Description | None], find_loss: Callable[[str], Loadable]
-    ) -> Self:
+    def size(self, role: Role = "learner") -> int:
+        assert self.dimension is not None, "the rules are not resolved"
+        return self.dimension
+
+    def resolve(self, described: Descriptions, find_loss: FindLoss) -> Self:
         offers = {label: description for label, description in described.items() if description}
 
         def offered(key: str) -> dict[str, Any]:
@@ -92,7 +111,7 @@ class ConvexRules(Rules):
             filled |= {"radius": self.radius or 1.0, "centre": self.centre or 0.0}
         resolved = self.model_copy(update=filled | taken)._with_limits(function)
         resolved._plugin, resolved._polynomial = plugin, function.polynomial
-        resolved._constants = resolved._objective().constants
+        resolved._constants = resolved._worked_out(function)
         resolved._replays = any(offer.actions for offer in offers.values())
         notes = [] if function.compiled else [f'The loss "{loss}" is not compiled, so no learner is either.']
         if taken:
@@ -124,17 +143,12 @@ class ConvexRules(Rules):
             update={"feature_bound": bound, "feature_range": span, "target_bound": target_bound}
         )
 
-    def _objective(self) -> Objective:
-        assert self.domain is not None and self.dimension is not None, "the rules are not resolved"
-        function = self._plugin.load()
-        return _objective(
-            function,
-            Domain.named(self.domain, self.dimension, radius=self.radius or 1.0, centre=self.centre or 0.0),
-            ridge=float(self.ridge),
-            feature_bound=self.feature_bound,
-            feature_range=self.feature_range,
-            target_bound=self.target_bound or float(function.targets == "sign"),
-        )
+    def _worked_out(self, function: type[ConvexLoss]) -> Constants:
+        assert self.domain is not None
+        domain = Domain.named(self.domain, self.size(), radius=self.radius or 1.0, centre=self.centre or 0.0)
+        target_bound = self.target_bound or float(function.targets == "sign")
+        limits = float(self.ridge), self.feature_bound, self.feature_range, target_bound
+        return objective_of(function, domain, *limits).constants
 
     @property
     def is_portfolio(self) -> bool:
@@ -142,7 +156,7 @@ class ConvexRules(Rules):
 
     def _is_built_in(self, loss: str) -> bool:
         """Whether the game has this loss, with no ridge, and not a plugin's namesake."""
-        return self._constants.loss == loss and not self.ridge and getattr(self._plugin, "builtin", False)
+        return self._constants.loss == loss and not self.ridge and self._plugin.builtin
 
     @property
     def loss_plugin(self) -> Loadable:
@@ -151,77 +165,29 @@ class ConvexRules(Rules):
     def identity(self) -> dict[str, Any]:
         return {**super().identity(), "loss": self._constants.loss}
 
-    def notes(self) -> Sequence[str]:
-        return self._notes
+    @property
+    def block_rounds(self) -> int:
+        return min(2**13, 2**18 // self.size())
 
-    def view(self, horizon: int) -> ConvexGame:
+    def view(self, horizon: int, role: Role = "learner") -> ConvexGame:
         return ConvexGame(self._constants, self._plugin.load(), horizon, self.name)
 
-    def check(self, horizons: Sequence[int], regrets: Sequence[str]) -> None:
-        dimension, loss = self._constants.dimension, self._constants.loss
-        if not self._polynomial and max(horizons) > (most := MAX_HISTORY // (dimension + 1)):
-            raise InputError(
-                f"the {loss} loss keeps every round to find the best fixed point, so in {dimension} "
-                f"dimensions a horizon can be at most {most:,}, not {max(horizons):,}. Shorten it."
-            )
-        for column in regrets:
-            if reason := self._refusal(*read(column), min(horizons)):
-                raise InputError(f"regrets: {column} {reason}")
-
-    def _refusal(self, family: str, window: int | None, horizon: int) -> str | None:
-        if family == "dynamic":
-            return None
-        if family != "adaptive":
-            return "needs a finite set of actions. Use dynamic_regret, or a window: adaptive_regret_w100."
-        if window is None:
-            return (
-                "would take a solve for every interval. Give a window's length, as in adaptive_regret_w100."
-            )
-        if not self._polynomial:
-            return (
-                f"needs a loss with running statistics (linear, quadratic or square), and "
-                f"{self._constants.loss} has none. Use dynamic_regret."
-            )
-        if window > horizon:
-            return f"has a window longer than the horizon {horizon:,}. Shorten it, or drop that horizon."
-        if window > (most := MAX_STATE // (self._constants.dimension + 3)):
-            return f"is too large. In this dimension a window can be at most {most:,} rounds."
-        return None
-
-    def prepare(self, player: Any, options: Mapping[str, Any]) -> None:
-        from arena.games.convex.seating import seat_adversary, seat_learner
-
-        if player.role == "learner":
-            seat_learner(player, self._objective(), self.name == "convex_bandit", True, new_marker()).close()
-        elif seat := seat_adversary(player, True, new_marker()):
-            seat.close()
-
-    def start(self, seats: Seats) -> Bout:
-        from arena.games.convex.bout import ConvexBout  # imports numba, which only players need
-
-        return ConvexBout(self, self._objective(), seats)
-
-    def round_columns(self, log: Log) -> Columns:
-        columns = self.curve_columns()
-        if self._constants.targets != "none":
-            columns |= {"prediction": "float", "y": "float"}
-        return columns | {"point": "vector", "x": "vector"} if log == "full" else columns
-
-    def curve_columns(self) -> Columns:
+    def columns(self, table: str) -> Columns:
+        targets, portfolio = self._constants.targets, self.is_portfolio
         closed_form = self._polynomial and self._constants.smoothness == self._constants.strong_convexity
-        columns: Columns = {} if closed_form else {"duality_gap": "float"}
-        return columns | {"wealth": "float"} if self.is_portfolio else columns
-
-    def match_columns(self) -> Columns:
-        own = _WEALTH if self.is_portfolio else () if self._constants.targets == "none" else ("mistakes",)
-        numbers: Columns = dict.fromkeys((*own, "duality_gap", "path_length", *_RISK), "float")
-        return numbers | {"best_point": "vector", "average_point": "vector"}
-
-    def leaderboard_columns(self) -> Sequence[str]:
-        if self.is_portfolio and self._replays:
-            return _WEALTH
-        mistakes = ("mistakes",) if self._constants.targets == "sign" else ()
-        return (*mistakes, *_RISK)
+        curves = ("duality_gap",) * (not closed_form) + ("wealth",) * portfolio
+        own = WEALTH if portfolio else ("mistakes",) * (targets != "none")
+        numbers = {
+            "curves": curves,
+            "rounds": curves + ("prediction", "y") * (targets != "none"),
+            "matches": (*own, "duality_gap", "path_length", *RISK),
+            "leaderboard": WEALTH
+            if portfolio and self._replays
+            else ("mistakes",) * (targets == "sign") + RISK,
+        }
+        vectors = {"rounds": ("point", "x"), "matches": ("best_point", "average_point")}
+        columns: Columns = dict.fromkeys(numbers[table], "float")
+        return columns | dict.fromkeys(vectors.get(table, ()), "vector")
 
     @property
     def round_range(self) -> float:
@@ -239,7 +205,21 @@ class ConvexRules(Rules):
         return values.minimax(self._constants, horizon) if known else None
 
 
-class ConvexBanditRules(ConvexRules):
+class ConvexBandit(Convex):
+    """The learner plays a point of a convex domain, then sees only what that point lost."""
+
+    learner = ConvexBanditLearner
+
+    class Round(Round):
+        compiled = True
+
+        def play(self, t: int) -> None:
+            x, y = self.adversary.play(t, self.learner.play(t))
+            point = self.learner.commit()
+            self.learner.update(t, x, y, point)
+            self.adversary.update(t, point)
+            self.record(point=point, x=x, y=y)
+
     def envelope(self) -> tuple[float, float]:
         """Half of Flaxman, Kalai and McMahan's bound. It is √d for the linear loss on a ball."""
         constants, domain = self._constants, self._constants.domain

@@ -85,7 +85,7 @@ class Slopeless(Root):
             "one range that holds them all",
         ),
         ({"adversaries": [TABLE], "range": [0, 35]}, r'row 2, column "b": 40 is outside the range \[0, 35\]'),
-        ({"regrets": ["swap_regret"]}, "not defined in the advice game"),
+        ({"regrets": ["swap_regret"]}, "for the experts or bandit game"),
         ({"learners": [{"name": "aggregating", "gradient": True}]}, "is for experts learners"),
         ({"learners": [{"name": "hedge", "gradient": True}], "loss": "zero_one"}, "needs a convex loss"),
         ({"learners": [{"name": "hedge", "gradient": "yes"}]}, "gradient"),
@@ -126,7 +126,7 @@ class Spiked(arena.AdviceLoss):
 
 
 def test_a_loss_that_passes_its_largest_value_in_play_stops_the_run():
-    with pytest.raises(InputError, match=r"spiked loss: value\(12, 10\) is 5"):
+    with pytest.raises(InputError, match=r"the loss's value\(12, 10\) is 5"):
         arena.play("uniform", TABLE, game={"name": "advice", "loss": Spiked, "range": [0, 50]})
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from arena_strategies.convex import losses
 
 import arena
-from arena.games.convex.objective import Objective
+from arena.regret.convex.objective import Objective
 from arena.strategy.domain import Domain
 
 DOMAINS = ["ball", "box", "simplex"]

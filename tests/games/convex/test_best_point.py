@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import arena
-from arena.games.convex import history
 from arena.games.convex.online_to_batch import hindsight
+from arena.regret.convex import history
 from tests.games.convex.references import DOMAINS, LOSSES, best_loss, draw, objective, scripted, tournament
 
 

@@ -1,0 +1,147 @@
+"""A round of the advice game, for a forecaster and for an experts learner."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from arena.compiler.kernel import inline_kernel
+from arena.errors import InputError
+from arena.strategy.advice import SLACK, AdviceGame
+from arena.strategy.base import Vector
+from arena.strategy.distributions import expectation
+from arena.strategy.kernels import smallest
+from arena.strategy.rules import Round
+
+_VALUE = "the loss's value({:g}, {:g}) is {:g}, which is not from 0 to {:g}. Correct it, or set self.largest."
+_GRADIENT = "the loss's gradient({:g}, {:g}) is {:g}, past {:g}. Correct it, or set self.steepest."
+
+
+class _LossError(InputError):
+    """A fault in the loss, which is neither side's and ends the run. Compiled code cannot format its text."""
+
+    def __init__(self, text: str, *values: Any) -> None:
+        super().__init__(text.format(*values) if values else text)
+
+
+@inline_kernel
+def _to_unit(charged: Vector, largest: float, losses: Vector) -> int:
+    """Divide by the largest loss, into ``losses``. Gives an expert whose loss is out of range, or −1."""
+    for i in range(len(losses)):
+        if not 0 <= charged[i] <= largest * (1 + SLACK):
+            return i
+    for i in range(len(losses)):
+        losses[i] = min(charged[i] / largest, 1.0)
+    return -1
+
+
+@inline_kernel
+def _asleep(advice: Vector) -> int:
+    count = 0
+    for i in range(len(advice)):
+        count += math.isnan(advice[i])
+    return count
+
+
+@inline_kernel
+def _blend(p: Vector, advice: Vector, weights: Vector) -> float:
+    """Renormalise ``p`` over the experts who are awake, into ``weights``, and give their mean advice."""
+    mass = 0.0
+    for i in range(len(p)):
+        mass += 0.0 if math.isnan(advice[i]) else p[i]
+    even = 0.0 if mass > 0 else 1 / (len(p) - _asleep(advice))
+    mean, least, most = 0.0, math.inf, -math.inf
+    for i in range(len(p)):
+        weights[i] = 0.0
+        if not math.isnan(advice[i]):
+            weights[i] = p[i] / mass if mass > 0 else even
+            mean += weights[i] * advice[i]
+            least, most = min(least, advice[i]), max(most, advice[i])
+    return min(max(mean, least), most)  # rounding must not take it past all the advice
+
+
+@inline_kernel
+def _linearise(advice: Vector, prediction: float, slope: float, fed: Vector) -> None:
+    """Each expert's loss along the tangent at the prediction, less the smallest."""
+    for i in range(len(fed)):
+        fed[i] = 0.0 if math.isnan(advice[i]) else slope * (advice[i] - prediction)
+    least = smallest(fed)
+    for i in range(len(fed)):
+        fed[i] = min(fed[i] - least, 1.0)
+
+
+class _AdviceRound(Round):
+    compiled = True
+
+    def __init__(self, game: AdviceGame) -> None:
+        low, high = game.range
+        self.loss, self.largest = game.loss, game.loss.largest
+        self.least, self.most = low + game.loss.margin, high - game.loss.margin
+        self.losses = np.zeros(game.actions)
+
+    def charge(self, advice: Vector, prediction: float, outcome: float) -> None:
+        """Work out the experts' ``losses`` and the learner's, each in [0, 1], and record the round."""
+        charged, paid = self.loss.charge(advice, prediction, outcome), self.loss.value(prediction, outcome)
+        if not 0 <= paid <= self.largest * (1 + SLACK):
+            raise _LossError(_VALUE, prediction, outcome, paid, self.largest)
+        i = _to_unit(charged, self.largest, self.losses)
+        if i >= 0:
+            raise _LossError(_VALUE, advice[i], outcome, charged[i], self.largest)
+        self.record(advice=advice, asleep=_asleep(advice), prediction=prediction, outcome=outcome)
+        self.record(losses=self.losses, loss=min(paid / self.largest, 1.0))
+
+
+class ForecasterRound(_AdviceRound):
+    """The learner sees the advice and makes its own prediction. ``weighs`` if it can say its weights."""
+
+    def __init__(self, game: AdviceGame, weighs: bool) -> None:
+        super().__init__(game)
+        self.weighs = weighs
+
+    def play(self, t: int) -> None:
+        advice = self.adversary.advise(t)
+        shown = self.learner.play(t, advice)
+        outcome = self.adversary.play(t, advice, min(max(shown, self.least), self.most))
+        prediction = min(max(self.learner.commit(), self.least), self.most)
+        if self.weighs and self.full_log:
+            self.record(weights=self.learner.weights())
+        self.charge(advice, prediction, outcome)
+        self.learner.update(t, advice, outcome)
+        self.adversary.update(t, prediction)
+
+
+class ExpertsRound(_AdviceRound):
+    """The learner weighs the experts. It predicts their mean if the loss is convex, or follows one.
+
+    If ``linearised``, it is shown the losses along the tangent at its prediction.
+    """
+
+    def __init__(self, game: AdviceGame, linearised: bool) -> None:
+        super().__init__(game)
+        self.follows, self.linearised = not game.loss.convex, linearised
+        self.steepest, self.width = game.loss.steepest, game.range[1] - game.range[0]
+        self.weights, self.tangent = np.zeros(game.actions), np.zeros(game.actions)
+
+    def play(self, t: int) -> None:
+        advice = self.adversary.advise(t)
+        p = self.learner.play(t)
+        prediction = _blend(p, advice, self.weights)
+        outcome = self.adversary.play(t, advice, prediction)
+        if self.learner.tentative():
+            prediction = _blend(self.learner.commit(), advice, self.weights)
+        if self.follows:
+            action = self.draw(self.weights)
+            prediction = advice[action]
+            self.record(action=action)
+        self.charge(advice, prediction, outcome)
+        self.record(proposal=p, weights=self.weights)
+        if self.follows:
+            self.record(expected_loss=expectation(self.weights, self.losses))
+        if self.linearised:
+            slope = self.loss.gradient(prediction, outcome)
+            if not abs(slope / self.steepest) <= 1 + SLACK:
+                raise _LossError(_GRADIENT, prediction, outcome, slope, self.steepest)
+            _linearise(advice, prediction, slope / self.steepest / self.width, self.tangent)
+            self.record(tangent=self.tangent)
+        self.learner.update(t, self.tangent if self.linearised else self.losses)
+        self.adversary.update(t, prediction)

@@ -1,0 +1,111 @@
+"""The one loop that plays every game, and the proxies and buffers that matches use in turn."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from arena.compiler.calls import call
+from arena.compiler.declarations import trusted
+from arena.compiler.forms import Result
+from arena.compiler.handles import Handle, pack, unpack
+from arena.compiler.packing import Packed
+from arena.errors import IllegalMove, InputError
+from arena.match.marker import ADVERSARY, COMPILING, ENGINE, GAME, LEARNER, ROUND, SIDE
+from arena.match.proxies import ROW, Refused
+from arena.match.recorder import recorder_class
+from arena.match.sides import Side
+from arena.strategy.base import Integers
+from arena.strategy.rules import Rules, records_of
+
+_TAKES = ("int", "int")
+_UNCOMMITTED = (
+    "the learner randomises privately, and the round played the draw that the adversary had seen. "
+    "Call self.draw or self.learner.commit after the adversary has played."
+)
+
+
+@trusted
+def _play_rounds(this: Any, first: int, count: int) -> None:
+    """Play ``count`` rounds of the ``Round`` that is ``this``."""
+    play = this.learner.play
+    for row in range(count):
+        play.position[ROW], play.marker[ROUND] = row, first + row
+        this.play(first + row)
+        if this.learner.tentative():
+            raise InputError(_UNCOMMITTED)
+
+
+class Layout(NamedTuple):
+    """All that a ``Loop`` depends on, other than the rules.
+
+    Attributes:
+        bases: The base classes behind each of the round's proxies, by the round's attribute.
+        horizon: The number of rounds.
+        compiled: Whether the round is compiled.
+    """
+
+    bases: tuple[tuple[str, tuple[type, ...]], ...]
+    horizon: int
+    compiled: bool
+
+
+class Loop:
+    """Plays one match after another. Building it takes as long as a thousand rounds, so it is kept."""
+
+    def __init__(self, rules: Rules, layout: Layout, marker: Integers) -> None:
+        self._marker, self._game_side = marker, ENGINE if rules.is_builtin else GAME
+        position = np.zeros(2, np.int64)
+        self.sides: dict[str, Side] = {}
+        for name, bases in layout.bases:
+            side = {"learner": LEARNER, "adversary": ADVERSARY}.get(name, self._game_side)
+            game = rules.view(layout.horizon, "adversary" if side == ADVERSARY else "learner")
+            self.sides[name] = Side(bases, game, (side, self._game_side), marker, position)
+        records, rounds = records_of(rules), min(rules.block_rounds, layout.horizon)
+        self.recorder = recorder_class(tuple(records))(records, rounds, rules.size(), position)
+        self._attributes = {name: side.proxy for name, side in self.sides.items()} | {"record": self.recorder}
+        self._known = Packed(_Attributes(self._attributes)) if layout.compiled else None
+        self._handle = Handle([_TAKES], Result())
+        self._round: Any = None
+        self._packed: Packed | None = None
+
+    def connect(self, round: Any) -> None:
+        """Give a ``Round`` its proxies, and compile it if the layout says so."""
+        vars(round).update(self._attributes)
+        self._round = round
+        self.recorder.filled.fill(0)
+        if self._known:
+            self._marker[SIDE] = self._game_side + COMPILING
+            self._packed = pack(round, self._known)
+            self._handle.point_at_compiled(self._packed, _play_rounds, _TAKES)  # type: ignore[arg-type]
+            self._marker[SIDE] = ENGINE
+
+    def disconnect(self) -> None:
+        for side in self.sides.values():
+            side.disconnect()
+        self._handle.clear()
+        if self._packed:
+            unpack(self._packed)
+        self._round = self._packed = None
+
+    def play(self, t: Integers) -> dict[str, Any]:
+        """Play the rounds that come next, and give the columns that they recorded."""
+        try:
+            self.sides["adversary"].fill(t)
+            self._marker[SIDE] = self._game_side
+            if self._packed:
+                call(self._handle.address, self._handle.examples, (), (t[0], len(t)), 0)
+            else:
+                _play_rounds(self._round, int(t[0]), len(t))
+        except (IllegalMove, Refused) as error:
+            name = {LEARNER: "learner", ADVERSARY: "adversary"}.get(int(self._marker[SIDE]))
+            if name is None:
+                raise
+            raise self.sides[name].explained(error) from None
+        return self.recorder.take(t)
+
+
+class _Attributes:
+    """Holds a round's proxies, so that they are packed once for all its matches."""
+
+    def __init__(self, attributes: dict[str, Any]) -> None:
+        vars(self).update(attributes)

@@ -1,0 +1,115 @@
+"""The methods that a round can call on a side, read from the annotations of that side's base classes."""
+
+import inspect
+import typing
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Annotated, Any, NamedTuple
+
+from arena.compiler.forms import Form, Record, Vector, form_of
+from arena.errors import InputError
+from arena.strategy.base import Adversary, Kind, Learner, base_name
+from arena.strategy.moves import Distribution, Move
+
+_CARRIED = "bool, int, float, arena.Vector, arena.Matrix or a tuple of those"
+#: The result of one round, given that of a block of rounds.
+_ONE_ROW = {"vector": "float", "matrix": "vector"}
+
+
+class Method(NamedTuple):
+    """A method of a base class, as a round calls it.
+
+    Attributes:
+        name: Its name in the base class.
+        takes: The forms of its arguments after ``self``.
+        gives: The form of one round's result, if it has one.
+        move: What checks the result, if the annotation names anything.
+    """
+
+    name: str
+    takes: tuple[Form, ...]
+    gives: Form | None
+    move: type[Move] | None
+
+
+def kind_of(base: type) -> Kind:
+    """What an opponent of this base class knows. A second learner knows the past, so it is adaptive."""
+    return base.kind if issubclass(base, Adversary) else "adaptive"
+
+
+@lru_cache(maxsize=4096)
+def base_of(cls: type, bases: tuple[type, ...]) -> type:
+    """Which of a game's ``bases`` a strategy's class plays as."""
+    names = set(map(base_name, cls.__mro__))
+    same_kind = (base for base in bases if kind_of(base) == kind_of(cls))  # it may name the game in `games`
+    return next((base for base in bases if base_name(base) in names), None) or next(same_kind, bases[0])
+
+
+@lru_cache(maxsize=256)
+def methods_of(base: type) -> dict[str, Method]:
+    """A base class's methods by the names that a round calls them, in the order of their definition.
+
+    Those of an oblivious adversary are its abstract ones, and its ``losses`` is called as ``play``.
+    """
+    names = [name for cls in reversed(base.__mro__) for name in vars(cls) if not name.startswith("_")]
+    methods = {}
+    for name in dict.fromkeys(name for name in names if not hasattr(Learner, name)):
+        function = inspect.getattr_static(base, name)
+        abstract = getattr(function, "__isabstractmethod__", False)
+        if kind_of(base) == "oblivious":
+            if abstract:
+                methods["play" if name == "losses" else name] = _method(function, blocks=True)
+        elif inspect.isfunction(function) and (abstract or function.__annotations__ or name == "update"):
+            methods[name] = _method(function, blocks=False)
+    return methods
+
+
+def _method(function: Any, blocks: bool) -> Method:
+    hints = typing.get_type_hints(function, include_extras=True)
+    parameters = list(inspect.signature(function).parameters)[1:]
+    takes = ["int"] * len(parameters) if blocks else [form_of(hints.get(name)) for name in parameters]
+    for name, form in zip(parameters, takes, strict=True):
+        if form is None:
+            raise InputError(f'{function.__qualname__}: annotate "{name}" as {_CARRIED}.')
+    result, move = hints.get("return"), None
+    if typing.get_origin(result) is Annotated:
+        result, move = typing.get_args(result)[:2]
+    if result == Vector | int:
+        result, move = Vector, Distribution
+    gives = form_of(result)
+    parts = [_ONE_ROW.get(part) if blocks else part for part in _parts(gives)]
+    if result is not type(None) and not (parts and set(parts) <= {"float", "vector", "matrix"}):
+        allowed = (
+            "arena.Vector, arena.Matrix"
+            if blocks
+            else "None, float, arena.Vector, arena.Vector | int, arena.Matrix"
+        )
+        raise InputError(f"{function.__qualname__}: annotate its result as {allowed} or a tuple of those.")
+    if gives is not None:
+        gives = gives._replace(parts=tuple(parts)) if isinstance(gives, Record) else parts[0]  # type: ignore[arg-type]
+    return Method(function.__name__, tuple(takes), gives, move)  # type: ignore[arg-type]
+
+
+def _parts(form: Form | None) -> Sequence[str]:
+    return () if form is None else form.parts if isinstance(form, Record) else (form,)
+
+
+def merged(bases: Sequence[type]) -> dict[str, tuple[Method, list[tuple[Form, ...]]]]:
+    """Each method that any of a side's base classes has, with its signatures from the shortest up.
+
+    The round passes the longest. A kind that knows less takes only the first of those arguments.
+    """
+    found: dict[str, tuple[Method, list[tuple[Form, ...]]]] = {}
+    for base in sorted(bases, key=lambda base: kind_of(base) == "oblivious"):
+        for name, method in methods_of(base).items():
+            first, signatures = found.setdefault(name, (method, []))
+            if kind_of(base) != "oblivious" or not signatures:
+                takes = method.takes[:1] if kind_of(base) == "oblivious" else method.takes
+                signatures[:] = sorted({*signatures, takes}, key=len)
+            alike = all(takes == signatures[-1][: len(takes)] for takes in signatures)
+            if not alike or (method.gives, method.move) != (first.gives, first.move):
+                raise InputError(
+                    f"{base.__name__}.{method.name} differs from the other adversaries' {name}. Each must "
+                    "have the same result for a round, and take the first arguments of the longest."
+                )
+    return found

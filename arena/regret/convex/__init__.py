@@ -1,0 +1,1 @@
+"""The best points in hindsight for the convex games, each with a certificate."""

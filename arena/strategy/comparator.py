@@ -1,0 +1,143 @@
+"""``arena.Comparator``, the ``Block`` of rounds that it is given, and ``arena.BestAction``."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from arena.compiler.kernel import intrinsics, kernel
+from arena.errors import did_you_mean
+from arena.strategy.base import Game, Integers, Matrix, Strategy, Vector
+from arena.strategy.distributions import accumulate, expectation
+
+
+class Block:
+    """Consecutive rounds of a match. Its arrays have an entry or a row for each, and are reused afterwards.
+
+    ``block["losses"]`` is a column that the round recorded. Losses are in the learner's units.
+
+    Attributes:
+        t: The rounds' numbers.
+        loss: What the learner lost in each round.
+        expected_loss: The same, averaged over the engine's draw.
+        total_expected_loss: The sum of ``expected_loss`` from round 1.
+    """
+
+    loss: Vector
+    expected_loss: Vector
+    total_expected_loss: Vector
+    # The rest is the engine's. From round 1, against the game's own comparator. NaN in rounds where that was not computed.
+    regret: Vector
+    expected_regret: Vector
+    best_loss: Vector
+
+    def __init__(self, t: Integers, columns: dict[str, NDArray[Any]], facts: dict[str, Any]) -> None:
+        self.t, self.columns = t, columns
+        #: More attributes for a guarantee's ``run``.
+        self.facts = facts
+        #: Every action's loss and weight, and its total after the last round, if regret is to an action.
+        self.losses: Matrix | None = None
+        self.distributions: Matrix | None = None
+        self.action_totals: Vector | None = None
+        #: The game that the learner believes it is playing, where that differs. Its theorem speaks of this.
+        self.inner: Block | None = None
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        if name not in self.columns:
+            raise LookupError(f'the round recorded no "{name}".{did_you_mean(name, self.columns)}')
+        return self.columns[name]
+
+
+class MatchAccess(Protocol):
+    """What the built-in comparators may ask of their match, beyond its recorded rounds."""
+
+    rules: Any
+    adversary: Any
+    #: The learner's guarantees, as the audit reads them.
+    claims: Any
+    #: The rounds, ascending, at which ``curves`` needs the regret. The last is the horizon.
+    checkpoints: Integers
+    marker: Integers
+
+    def asking_adversary(self, method: str, t: int = 0) -> AbstractContextManager[None]:
+        """A context in which time and faults are those of this method of the adversary, in round ``t``."""
+
+    def replay(self, build: Callable[[Any], Any]) -> Callable[[Integers], Block]:
+        """Start the match again with the learner ``build(base class)``. The result plays its next rounds."""
+
+
+class Comparator(Strategy):
+    """Turns a match's rounds into a regret. The engine calls ``cls(game, **params)`` once a match.
+
+    It is a game's ``comparator``, or is named in a tournament's ``regrets``. Define ``best_loss`` or
+    ``regret``. Either is plain NumPy, is called with each block in order, and returns a value for each round.
+
+    Attributes:
+        records: The columns that it reads, as for ``Rules.records``. It suits any game that records them.
+    """
+
+    role = "regret"
+    records: ClassVar[Mapping[str, Any]] = {}
+    _match: MatchAccess  # set after __init__
+
+    def __init__(self, game: Game) -> None:
+        self.actions = game.actions
+
+    def best_loss(self, block: Block) -> Vector:
+        """The total loss, from round 1, of the best choice in hindsight after each round."""
+        raise NotImplementedError
+
+    def regret(self, block: Block) -> Vector:
+        """The regret, from round 1, after each round. By default the expected loss less ``best_loss``."""
+        return block.total_expected_loss - self.best_loss(block)
+
+    def summary(self, block: Block) -> Mapping[str, Any]:
+        """Values for the game's own columns of ``matches``, given the last block."""
+        return {}
+
+
+_NO_ROWS, _NO_ACTIONS = np.empty((0, 0)), np.empty(0, np.int64)
+
+
+@kernel
+def _score(losses: Matrix, distributions: Matrix, actions: Integers, totals: Vector) -> Matrix:
+    """Three rows: the best total, the expected loss, and the drawn loss. An input with no rows is skipped."""
+    scores, totals = np.empty((3, len(losses))), intrinsics.borrow(totals)
+    for n in range(len(losses)):
+        row = intrinsics.row(losses, n)
+        scores[0, n] = accumulate(totals, row)
+        if len(distributions):
+            scores[1, n] = expectation(intrinsics.row(distributions, n), row)
+        if len(actions):
+            scores[2, n] = row[np.uint64(actions[n])]
+    return scores
+
+
+class BestAction(Comparator):
+    """The best single action in hindsight.
+
+    The round records ``losses``, one for each action, with the learner's ``distribution``, its ``action``
+    or both. The learner's ``loss`` and ``expected_loss`` follow, unless the round records those too.
+    """
+
+    records: ClassVar[Mapping[str, Any]] = {"action": int, "losses": Vector, "distribution": Vector}
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(game)
+        self.totals = np.zeros(game.actions)
+
+    def best_loss(self, block: Block) -> Vector:
+        columns = block.columns
+        block.losses, block.distributions = block["losses"], columns.get("distribution")
+        distributions, actions = columns.get("distribution", _NO_ROWS), columns.get("action", _NO_ACTIONS)
+        best, expected, drawn = _score(block.losses, distributions, actions, self.totals)
+        if "loss" not in columns:
+            if len(distributions):
+                columns.setdefault("expected_loss", expected)
+            if len(actions):
+                columns["loss"] = drawn
+        block.action_totals = self.totals
+        totals: Vector = best
+        return totals

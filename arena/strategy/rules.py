@@ -1,0 +1,143 @@
+"""``arena.Rules`` and ``arena.Round``: all that a game's author writes."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from typing import Any, ClassVar, Literal, TypeAlias
+
+import numpy as np
+
+from arena.compiler.declarations import trusted
+from arena.strategy.base import Game, Role, Vector
+from arena.strategy.comparator import BestAction, Comparator
+from arena.strategy.distributions import draw_action
+from arena.strategy.resolution import ResolvableRules
+
+Log: TypeAlias = Literal["curves", "rounds", "full"]
+#: A column's type. A "vector" is a list of floats, given as one row of a matrix. NaN is stored as null.
+ColumnType: TypeAlias = Literal["int", "float", "bool", "text", "vector"]
+Columns: TypeAlias = dict[str, ColumnType]
+
+_SCALARS: dict[Any, ColumnType] = {int: "int", float: "float", bool: "bool"}
+
+
+class Round(ABC):
+    """Plays a game's rounds. The engine calls ``cls(game)`` once a match, and then ``play`` for each round.
+
+    ``game`` has ``actions``, ``horizon`` and the game's own keys. The attributes below are set afterwards.
+
+    Attributes:
+        compiled: Set it to have ``play`` compiled, as for a strategy.
+        learner: Has the methods of the learner's base class. What they return is checked and read-only.
+            Its ``commit()`` gives the move that is really played, as ``draw`` explains.
+        adversary: Has the methods of the game's adversaries. Pass what a non-oblivious one would be told:
+            the others are told only what their kind may know.
+        record: Takes the round's values for the comparator and the log, as in ``record(action=action)``.
+        rng: The engine's random generator.
+        full_log: Whether vectors are logged, in case one is worked out for the log alone.
+    """
+
+    compiled: ClassVar[bool] = False
+    learner: Any
+    adversary: Any
+    record: Callable[..., None]
+    rng: np.random.Generator
+    full_log: bool
+
+    def __init__(self, game: Game) -> None:
+        self.actions = game.actions
+
+    @abstractmethod
+    def play(self, t: int) -> None:
+        """Play round ``t``, counted from 1, and record it."""
+
+    @trusted
+    def draw(self, distribution: Vector) -> int:
+        """Draw an action. Call it after the adversary has played.
+
+        A learner that randomises privately shows a non-oblivious adversary one draw and plays another.
+        This puts the second in place of the vector that its ``play`` returned, as ``learner.commit()`` does.
+        """
+        self.learner.commit()
+        return draw_action(distribution, self.learner.play.choice(), self.rng.random())
+
+
+class Rules(ResolvableRules):
+    """A game. Its annotated attributes are the keys of a tournament's ``game``, which pydantic validates.
+
+    Attributes:
+        learner: The base class of the learners that may enter.
+        adversaries: The base classes of their opponents. A learner's base class makes it self-play.
+        Round: The ``arena.Round`` that plays it.
+        comparator: What regret is measured against.
+        records: More columns that the round records, each with its type: ``int``, ``float``, ``bool``,
+            ``arena.Vector`` for a number for each action, or a vector's length.
+        default_actions: The number of actions when the tournament and its tables give none.
+        shows_draw: Unset it if what a learner is shown never depends on the engine's draw.
+            Verdicts against oblivious adversaries then need fewer repeats.
+    """
+
+    learner: ClassVar[type | tuple[type, ...]]
+    adversaries: ClassVar[type | tuple[type, ...]]
+    Round: ClassVar[type[Any]]
+    comparator: ClassVar[type[Comparator]] = BestAction
+    records: ClassVar[Mapping[str, Any]] = {}
+    shows_draw: ClassVar[bool] = True
+
+    def size(self, role: Role = "learner") -> int:
+        """How many actions a side has. Define it if they follow from the game's other keys."""
+        assert self.actions is not None, "the rules are not resolved"
+        return self.actions
+
+    def view(self, horizon: int, role: Role = "learner") -> Game:
+        """A new ``game`` argument for one constructor. By default it has every key of the game."""
+        game = Game(self.size(role), horizon, self.name)
+        vars(game).update({key: deepcopy(value) for key, value in vars(self).items() if key != "actions"})
+        return game
+
+    def start(self, game: Any, learner: Any, options: Mapping[str, Any]) -> Any:
+        """The ``Round`` for a match of this learner. Raise ``NotApplicable`` if it cannot play."""
+        return self.Round(game)
+
+    def columns(self, table: str) -> Columns:
+        """The game's own columns of "rounds", "curves", "matches" or "leaderboard", with their types' names.
+
+        By default ``rounds`` has all that is recorded, with vectors only if ``log = "full"``. Those of
+        ``matches`` come from ``Comparator.summary``, and the leaderboard shows the means of some of them.
+        """
+        recorded = {**self.comparator.records, **self.records} if table == "rounds" else {}
+        return {name: _SCALARS.get(kind, "vector") for name, kind in recorded.items()}
+
+    @property
+    def round_range(self) -> float:
+        """The most regret that one round can add."""
+        return 1.0
+
+    def envelope(self) -> tuple[float, float]:
+        """``(c, e)``: the Hannan check never fails a regret below ``c * T**e * round_range``.
+
+        The default is the bandit game's, which is lenient for a game with more feedback.
+        """
+        return self.size() * math.log(self.size()), 2 / 3
+
+    def lower_bound(self, horizon: int) -> float | None:
+        """A regret that some adversary forces on every learner, if one is known."""
+        return None
+
+    def minimax(self, horizon: int) -> float | None:
+        """The least worst-case regret that a learner can have, if it is known exactly."""
+        return None
+
+
+def bases_of(rules: Any, role: Role) -> tuple[type, ...]:
+    """The base classes of the plugins that can take a role in a game, given its rules or their class."""
+    bases = {"learner": rules.learner, "adversary": rules.adversaries, "loss": rules.loss_base}.get(
+        role
+    ) or ()
+    return tuple(bases) if isinstance(bases, tuple | list) else (bases,)
+
+
+def records_of(rules: Any) -> dict[str, Any]:
+    """All the columns that a game's round may record, with their types."""
+    return {"loss": float, "expected_loss": float, **rules.comparator.records, **rules.records}
