@@ -9,7 +9,8 @@ import os
 import pickle
 import sys
 import tempfile
-from contextlib import ExitStack, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -61,6 +62,9 @@ def _describe(kind: Any) -> Any:
 class DiskCache:
     """Puts itself in the place of a numba dispatcher's cache. ``code`` is the function's fingerprint."""
 
+    #: Gives the context in which every kernel and entry point of this process is compiled or loaded.
+    while_compiling: Callable[[], AbstractContextManager[Any]] = nullcontext
+
     def __init__(self, dispatcher: Any, code: str) -> None:
         self.code = code
         compile_alone = dispatcher.compile
@@ -68,7 +72,7 @@ class DiskCache:
         def compile_once(signature: Any) -> Any:
             """Wait for another process that is compiling the same thing, and then load its work."""
             path = self._path(signature, dispatcher.targetctx.codegen())
-            with ExitStack() as held:
+            with DiskCache.while_compiling(), ExitStack() as held:
                 with suppress(OSError):  # a read-only cache, or a long wait: compile it here
                     if not path.exists():
                         held.enter_context(FileLock(path.with_suffix(".lock"), timeout=60, is_singleton=True))

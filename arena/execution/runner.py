@@ -11,11 +11,23 @@ from numpy.typing import NDArray
 
 from arena.audit.auditor import Auditor
 from arena.audit.claims import Claims
+from arena.compiler.cache import DiskCache
 from arena.compiler.handles import forget_edits
 from arena.errors import InputError
 from arena.execution.blame import annotate, explain
 from arena.execution.outcome import Outcome, RoundSink, failed
-from arena.match.marker import ADVERSARY, COMPILING, ENGINE, GAME, LEARNER, ROUND, SIDE, culprit, new_marker
+from arena.match.marker import (
+    ADVERSARY,
+    COMPILING,
+    ENGINE,
+    GAME,
+    LEARNER,
+    ROUND,
+    SIDE,
+    compiling,
+    culprit,
+    new_marker,
+)
 from arena.match.running import Built, Loops, MatchInputs, RunningMatch
 from arena.strategy.base import Integers, Vector
 from arena.strategy.comparator import Block
@@ -64,6 +76,8 @@ class MatchRunner:
         )
         self._regrets = [plan.comparators[column] for column in plan.regrets]
         self._loops = Loops(plan.rules, self.marker)
+        if marker is not None:
+            DiskCache.while_compiling = partial(compiling, marker)
         if edited:
             forget_edits()
 

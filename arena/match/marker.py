@@ -4,6 +4,9 @@ A marker is a small int64 array that a match keeps up to date. It may live in sh
 a supervisor can time each side and name the culprit of a crash.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from arena.strategy.base import Integers
@@ -25,3 +28,14 @@ def new_marker() -> Integers:
 def culprit(side: int) -> str | None:
     """The ``culprit`` column for a failure while the SIDE cell held ``side``."""
     return {LEARNER: "learner", ADVERSARY: "adversary"}.get(side % COMPILING)
+
+
+@contextmanager
+def compiling(marker: Integers) -> Iterator[None]:
+    """Charge the engine for compiling a kernel, although a plain strategy may be the first to call it."""
+    side = marker[SIDE]
+    marker[SIDE] = side if side >= COMPILING else ENGINE + COMPILING
+    try:
+        yield
+    finally:
+        marker[SIDE] = side

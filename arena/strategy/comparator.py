@@ -28,7 +28,7 @@ class Block:
     loss: Vector
     expected_loss: Vector
     total_expected_loss: Vector
-    # The rest is the engine's. From round 1, against the game's own comparator. NaN in rounds where that was not computed.
+    # The rest is the engine's. These run from round 1, and are NaN where they were not computed.
     regret: Vector
     expected_regret: Vector
     best_loss: Vector
