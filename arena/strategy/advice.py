@@ -142,6 +142,16 @@ class AdviceLearner(_AdvicePlayer, Learner):
     Attributes:
         randomised: Set it if ``play`` draws at random. A non-oblivious adversary is then shown a separate
             call's prediction, so ``play`` must learn nothing; the last call is the real one.
+
+    Example:
+        >>> import pandas as pd
+        >>> class Median(arena.AdviceLearner):
+        ...     def play(self, t, advice):
+        ...         return np.nanmedian(advice)
+        >>> table = pd.DataFrame({"a": [1, 2], "b": [4, 3], "c": [9, 8], "load": [5, 4]})
+        >>> forecasts = {"name": "forecasts", "path": table, "target": "load"}
+        >>> arena.play(Median, forecasts, game="advice")["prediction"].tolist()
+        [4.0, 3.0]
     """
 
     randomised: ClassVar[bool] = False

@@ -76,6 +76,20 @@ class Comparator(Strategy):
 
     Attributes:
         records: The columns that it reads, as for ``Rules.records``. It suits any game that records them.
+
+    Example:
+        >>> class EachRound(arena.Comparator):
+        ...     records = {"losses": arena.Vector}
+        ...     total = 0.0
+        ...
+        ...     def best_loss(self, block):
+        ...         totals = self.total + block["losses"].min(axis=1).cumsum()
+        ...         self.total = totals[-1]
+        ...         return totals
+        >>> game = {"name": "experts", "actions": 2}
+        >>> rounds = arena.play("uniform", "punish_likeliest", game=game, horizon=3, regrets=[EachRound])
+        >>> rounds["each_round_regret"].tolist()
+        [0.5, 1.0, 1.5]
     """
 
     role = "regret"

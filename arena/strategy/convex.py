@@ -86,6 +86,20 @@ class ConvexLearner(_ConvexLearner):
     """Plays a point, then sees the round's whole loss function.
 
     With no ``__init__`` it has ``self.domain``, ``self.dimension`` and ``self.rng``.
+
+    Example:
+        >>> class Descent(arena.ConvexLearner):
+        ...     def __init__(self, game, rng):
+        ...         self.domain, self.point = game.domain, game.domain.centre()
+        ...
+        ...     def play(self, t):
+        ...         return self.point
+        ...
+        ...     def update(self, t, loss):
+        ...         self.point = self.domain.project(self.point - loss.gradient(self.point) / np.sqrt(t))
+        >>> rounds = arena.play(Descent, "random_signs", game="convex", horizon=100)
+        >>> bool(rounds["regret"].iloc[-1] <= 3 * np.sqrt(100))
+        True
     """
 
     games = ("convex",)

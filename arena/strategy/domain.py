@@ -17,6 +17,10 @@ class Domain(NamedTuple):
     """A ball, a box or the probability simplex. Its methods work in compiled strategies too.
 
     Each method returns a new array and leaves its arguments alone. The properties are for constructors.
+
+    Example:
+        >>> arena.Domain.named("ball", 2).project(np.array([3.0, 4.0]))
+        array([0.6, 0.8])
     """
 
     shape: int  #: the position of ``name`` in ``("ball", "box", "simplex")``

@@ -8,7 +8,22 @@ from arena.strategy.moves import Losses
 
 
 class ExpertsLearner(Learner):
-    """Chooses among actions, then sees the loss of every one. It can enter the advice game too."""
+    """Chooses among actions, then sees the loss of every one. It can enter the advice game too.
+
+    Example:
+        >>> class Softmin(arena.ExpertsLearner):
+        ...     def __init__(self, game, rng, eta=0.1):
+        ...         self.eta, self.total = eta, np.zeros(game.actions)
+        ...
+        ...     def play(self, t):
+        ...         return arena.softmin(self.total, self.eta)
+        ...
+        ...     def update(self, t, losses):
+        ...         self.total += losses
+        >>> rounds = arena.play(Softmin, "alternating", game={"name": "experts", "actions": 2}, horizon=100)
+        >>> bool(rounds["expected_regret"].max() <= np.log(2) / 0.1 + 0.1 * 100 / 8)
+        True
+    """
 
     games = ("experts", "advice")
 
@@ -24,7 +39,21 @@ class ExpertsLearner(Learner):
 
 
 class BanditLearner(Learner):
-    """Chooses among actions, then sees the loss of the one that was drawn."""
+    """Chooses among actions, then sees the loss of the one that was drawn.
+
+    Example:
+        >>> class MoveOn(arena.BanditLearner):
+        ...     arm = 0
+        ...
+        ...     def play(self, t):
+        ...         return self.arm
+        ...
+        ...     def update(self, t, action, loss):
+        ...         self.arm = (action + int(loss > 0.5)) % self.actions
+        >>> game = {"name": "bandit", "actions": 3}
+        >>> arena.play(MoveOn, "punish_likeliest", game=game, horizon=4)["action"].tolist()
+        [0, 1, 2, 0]
+    """
 
     games = ("bandit",)
 
@@ -40,7 +69,16 @@ class BanditLearner(Learner):
 
 
 class Oblivious(Adversary):
-    """Chooses losses knowing nothing about the learner."""
+    """Chooses losses knowing nothing about the learner.
+
+    Example:
+        >>> class OneGood(arena.Oblivious):
+        ...     def losses(self, rounds):
+        ...         return np.tile([0.0, 1.0], (len(rounds), 1))
+        >>> rounds = arena.play("uniform", OneGood, game={"name": "experts", "actions": 2}, horizon=3)
+        >>> rounds["expected_regret"].tolist()
+        [0.5, 1.0, 1.5]
+    """
 
     games = ("experts", "bandit")
     kind = "oblivious"
@@ -68,7 +106,15 @@ class Adaptive(Adversary):
 
 
 class NonOblivious(Adversary):
-    """Chooses losses knowing the learner's past actions and this round's distribution."""
+    """Chooses losses knowing the learner's past actions and this round's distribution.
+
+    Example:
+        >>> class Mirror(arena.NonOblivious):
+        ...     def play(self, t, distribution):
+        ...         return distribution
+        >>> arena.play("follow_the_leader", Mirror, game="experts", horizon=3)["loss"].tolist()
+        [1.0, 1.0, 1.0]
+    """
 
     games = ("experts", "bandit")
     kind = "non_oblivious"

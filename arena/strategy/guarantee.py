@@ -70,6 +70,18 @@ class Guarantee:
         when: Whether it holds at every round or only at the horizon.
         delta: The only failure probability that it holds for, if the learner was tuned to one.
         name: The formula in words or symbols, as tables show it.
+
+    Example:
+        >>> class Hopeful(arena.ExpertsLearner):
+        ...     def play(self, t):
+        ...         return 0
+        ...
+        ...     def guarantee(self):
+        ...         return arena.Guarantee(lambda run: np.sqrt(run.t), name="√t")
+        >>> keys = {"learners": Hopeful, "adversaries": "punish_likeliest", "horizons": 100}
+        >>> results = arena.run({"game": "experts", **keys}, "cup", workers=0, progress=False)
+        >>> results.audit()["verdict"].tolist()
+        ['violated']
     """
 
     bound: Callable[[Run], ArrayLike]

@@ -20,6 +20,10 @@ def softmin(losses: Vector, eta: float) -> Vector:
     """The distribution proportional to ``exp(-eta * losses)``, without overflow.
 
     With ``eta = inf`` it is uniform over the smallest losses. Weights below 10^-307 of the largest are 0.
+
+    Example:
+        >>> arena.softmin(np.array([1000.0, 1001.0]), np.log(3)).round(6)
+        array([0.75, 0.25])
     """
     values = np.ascontiguousarray(np.asarray(losses, np.float64))
     if not 0 < eta < np.inf:
@@ -49,7 +53,12 @@ def _softmin_at_the_edge(losses: Vector, eta: float) -> Vector:
 
 @kernel
 def normalise(weights: Vector) -> Vector:
-    """Non-negative weights divided by their sum, or the uniform distribution if all are zero."""
+    """Non-negative weights divided by their sum, or the uniform distribution if all are zero.
+
+    Example:
+        >>> arena.normalise(np.array([1.0, 3.0]))
+        array([0.25, 0.75])
+    """
     values = np.ascontiguousarray(np.asarray(weights, np.float64))
     mass = lanes.spread(0.0)
     for i in range(0, len(values), lanes.WIDTH):

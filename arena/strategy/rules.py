@@ -76,6 +76,28 @@ class Rules(ResolvableRules):
         default_actions: The number of actions when the tournament and its tables give none.
         shows_draw: Unset it if what a learner is shown never depends on the engine's draw.
             Verdicts against oblivious adversaries then need fewer repeats.
+
+    Example:
+        >>> class Dozing(arena.Rules):
+        ...     every: int = 2  # the learner sees the losses of one round in this many
+        ...     learner = arena.ExpertsLearner
+        ...     adversaries = arena.Oblivious, arena.Adaptive, arena.NonOblivious
+        ...
+        ...     class Round(arena.Round):
+        ...         def __init__(self, game):
+        ...             self.every = game.every
+        ...
+        ...         def play(self, t):
+        ...             distribution = self.learner.play(t)
+        ...             losses = self.adversary.play(t, distribution)
+        ...             action = self.draw(distribution)
+        ...             if t % self.every == 0:
+        ...                 self.learner.update(t, losses)
+        ...             self.adversary.update(t, action)
+        ...             self.record(distribution=distribution, action=action, losses=losses)
+        >>> game = {"name": Dozing, "every": 3}
+        >>> arena.play("follow_the_leader", "punish_likeliest", game=game, horizon=4)["action"].tolist()
+        [0, 0, 0, 1]
     """
 
     learner: ClassVar[type | tuple[type, ...]]
