@@ -83,7 +83,7 @@ def leaderboard(
     notes += about_attacks(facts)
     if external and facts.regrets:
         notes.append(f'Also measured: {listed(facts.regrets)}. "arena leaderboard --by" ranks by one.')
-    if external and "duality_gap" in matches:
+    if external and {"best_point", "duality_gap"} <= set(matches):  # other games mean other gaps by that name
         gaps = grid.values("duality_gap")
         if (gaps > _VISIBLE_GAP * np.maximum(np.abs(values), 1)).any():
             most = np.nanmax(gaps)

@@ -213,7 +213,9 @@ def test_a_score_and_its_baseline_come_from_the_same_adversary():
 
 def test_a_duality_gap_is_mentioned_only_if_it_could_change_a_figure():
     data = field()
-    data.matches["duality_gap"] = 1e-9
+    data.matches["duality_gap"] = 0.25  # as of two players' equilibrium, which is no error in the regret
+    assert "approximate" not in notes(data)
+    data.matches["best_point"], data.matches["duality_gap"] = None, 1e-9
     assert "approximate" not in notes(data)
     data.matches["duality_gap"] = 0.25
     assert "may be up to 0.25 higher" in notes(data)
