@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
-from arena.checks.gym import DEFAULT_TIMEOUT, Gym
-from arena.checks.suite import run_checks
+from arena.checks.cases import CheckTarget
+from arena.checks.checker import DEFAULT_TIMEOUT, Checker
 from arena.errors import InputError, did_you_mean
 from arena.plugins.catalogue import discover
+from arena.plugins.scan import scan_bundle
+from arena.plugins.sources import InFile
 
 __all__ = ["check", "load"]
 
@@ -31,27 +33,31 @@ def load(file: str | os.PathLike[str], name: str | None = None) -> type[Any]:
     return chosen[0].load()
 
 
-def check(strategy: type, *, game: str | None = None, params: Mapping[str, Any] | None = None) -> None:
-    """Raise ``AssertionError``, with what is wrong and how to fix it, if the strategy fails a check.
+def check(strategy: type, *, game: str | type | None = None, params: Mapping[str, Any] | None = None) -> None:
+    """Raise ``AssertionError``, with what is wrong and how to fix it, if a plugin fails a check.
 
     The matches are played in child processes, so a hang or a crash fails just this test.
 
     Args:
-        strategy: A learner's, an adversary's or a loss's class.
-        game: The game's name. By default, the first that the strategy can play.
-        params: Its constructor's parameters.
+        strategy: The class of a learner, an adversary, a loss, a game or a comparator.
+        game: The game's name or class. By default, the first that the strategy can play.
+        params: Its constructor's parameters, and the keys of a game of your own.
     """
     __tracebackhide__ = True
-    plugin = discover().add(strategy)
-    failed = [finding for finding in run_checks(_gym(), plugin, game, params) if finding.verdict == "failed"]
-    if failed:
-        headline = f"{plugin.name} fails {', '.join(finding.check for finding in failed)}"
-        raise AssertionError("\n".join([headline, *(line for finding in failed for line in finding.lines())]))
+    catalogue = discover()
+    plugin = catalogue.add(strategy)
+    for source in (plugin.source, catalogue.game(game).source if isinstance(game, type) else None):
+        if isinstance(source, InFile):  # its game or its opponents may be in the same file
+            catalogue.plugins += [p for p in scan_bundle(source.bundle).plugins if p not in catalogue.plugins]
+    results = _checker().check(CheckTarget.of(catalogue, plugin, game, params or {}))
+    if failed := [result for result in results if result.verdict == "failed"]:
+        headline = f"{plugin.name} fails {', '.join(result.check for result in failed)}"
+        raise AssertionError("\n".join([headline, *(line for result in failed for line in result.lines())]))
 
 
 @cache
-def _gym() -> Gym:
+def _checker() -> Checker:
     """One for all the tests, because its processes take seconds to start."""
-    gym = Gym(DEFAULT_TIMEOUT)
-    atexit.register(gym.close)
-    return gym
+    checker = Checker(DEFAULT_TIMEOUT)
+    atexit.register(checker.kill)
+    return checker

@@ -1,12 +1,73 @@
 """What the checks ask of a child process, and what it answers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
-from arena.checks.grounds import Opponent
+from arena.errors import InputError
+from arena.plugins.catalogue import Catalogue
+from arena.plugins.plugin import Plugin
+
+
+@dataclass(frozen=True)
+class CheckTarget:
+    """The plugin that is being checked, and the game that it is checked in, which may be itself."""
+
+    plugin: Plugin
+    game: Plugin
+    #: Its parameters. Those that only a user's game has are that game's keys.
+    params: Mapping[str, Any]
+    #: The user's plugins, which are the only opponents in a game with base classes of its own.
+    others: Sequence[Plugin]
+
+    @classmethod
+    def of(
+        cls, catalogue: Catalogue, plugin: Plugin, game: str | type | None, params: Mapping[str, Any]
+    ) -> Self:
+        """By default the game is the first that the plugin can play. Raises ``InputError`` if it cannot."""
+        others = [other for other in catalogue.plugins if not other.builtin]
+        if plugin.role == "game":
+            return cls(plugin, plugin, params, others)
+        playable = catalogue.games_of(plugin)
+        if not (
+            game := game or next((name for name in (*plugin.games, *playable) if name in playable), None)
+        ):
+            raise InputError(f"{plugin.name} can enter no known game. Name its game's file too.")
+        if not plugin.suits(chosen := catalogue.game(game), plugin.role):
+            own = " or ".join(playable or plugin.games) or "no known"
+            raise InputError(f'{plugin.name} is for the {own} game, not for "{chosen.name}".')
+        return cls(plugin, chosen, params, others)
+
+    @property
+    def keys(self) -> list[str]:
+        """The names that ``params`` may have."""
+        return self.plugin.parameter_names + ([] if self.game.builtin else self.game.parameter_names)
+
+
+@dataclass(frozen=True)
+class Opponent:
+    """A strategy that the checks enter. ``description`` completes "against ..."."""
+
+    description: str
+    strategy: type | str
+    params: Mapping[str, Any] = field(default_factory=dict)
+    #: Whether it also plays a long run. Those that drive sums steadily one way do.
+    long: bool = False
+    #: Whether its moves may differ from round to round, as the search for a leak needs.
+    varied: bool = True
+
+
+class Pairing(NamedTuple):
+    """Who plays a match. None is the strategy that is being checked."""
+
+    learner: Opponent | None
+    adversary: Opponent | None
+    long: bool = False
+    #: Whether it is searched for leaks.
+    spied: bool = False
 
 
 @dataclass(frozen=True)
@@ -14,26 +75,30 @@ class Case:
     """One match. ``game`` and ``horizon`` give way to what an adversary's table fixes."""
 
     game: Mapping[str, Any]
-    opponents: tuple[Opponent, ...]
+    pairing: Pairing
     horizon: int
     compile: bool = True
-    #: Whether the learner rehearses each move.
-    twice: bool = False
+    #: Whether the learner's ``play`` is called an extra time in each round.
+    extra_play: bool = False
     #: Whether to keep the rounds.
     record: bool = False
+    #: Whether to search for a leak, in place of playing the match once.
+    find_leak: bool = False
     #: Seconds after which a match that is still going well is cut short.
     budget: float = 10.0
 
 
 @dataclass
-class Trace:
+class CaseResult:
     """What happened in a case."""
 
     #: A match's status; or "refused", if the strategy or the game would not have it; "uncompilable";
-    #: "halted", after a hang or a crash; or "cut", at the end of its budget.
+    #: "stopped", after a hang or a crash; "cut", at the end of its budget; or "leak".
     status: str
     error: str = ""
     traceback: str | None = None
+    #: The way out, where the case knows it.
+    advice: str | None = None
     #: The settings of ``game`` and the horizon, as played.
     game: Mapping[str, Any] = field(default_factory=dict)
     horizon: int = 0
@@ -46,3 +111,25 @@ class Trace:
     claims_determinism: bool = False
     draws_in_play: bool = False
     used_global_generator: bool = False
+    #: How many experiments looked for a leak.
+    experiments: int = 0
+
+
+def difference(first: CaseResult, second: CaseResult, tolerance: float = 0.0) -> str | None:
+    """The first thing that differs between two matches, as a clause, or None if nothing does."""
+    for result in (first, second):
+        if result.status != "ok":
+            return f"one match did not finish ({result.error.rstrip('.') or 'it was too slow'})"
+    found = []
+    for position, (name, values) in enumerate(first.rounds.items()):
+        if values.dtype.kind not in "biuf":
+            continue
+        if (other := second.rounds.get(name)) is None:
+            return f"only one match recorded {name}"
+        apart = ~np.isclose(values, other, rtol=tolerance, atol=tolerance, equal_nan=True)
+        if apart.any():
+            cell = tuple(np.argwhere(apart)[0])
+            t, column = first.rounds["t"][cell[0]], name + "".join(f"[{index}]" for index in cell[1:])
+            text = f"in round {t}, {column} was {values[cell]} and then {other[cell]}"
+            found.append((t, "regret" in name, -values.ndim, position, text))  # moves before their effects
+    return min(found)[-1] if found else None

@@ -88,6 +88,10 @@ class Plugin:
         return self.origin == BUILTIN
 
     @property
+    def parameter_names(self) -> list[str]:
+        return [parameter.partition("=")[0] for parameter in self.parameters]
+
+    @property
     def qualified(self) -> str:
         """The name that means this plugin whatever else is entered."""
         return f"{self.origin}:{self.name}"

@@ -1,11 +1,15 @@
-from contextlib import closing
-
 import pytest
 
-from arena.checks.gym import Gym
+from arena.checks.cases import CheckTarget
+from arena.checks.checker import Checker
+from arena.checks.results import FIXES
 
 
 @pytest.fixture(scope="session")
-def gym():
-    with closing(Gym(20, "tests.checks.warm:warm_up")) as gym:
-        yield gym
+def check():
+    """Gives the results of a plugin of a catalogue."""
+    checker = Checker(20, "tests.checks.warm:warm_up")
+    yield lambda catalogue, plugin, game=None, names=FIXES, **params: checker.check(
+        CheckTarget.of(catalogue, plugin, game, params), names
+    )
+    checker.kill()

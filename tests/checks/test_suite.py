@@ -1,13 +1,13 @@
-from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from arena.checks.findings import FIXES
-from arena.checks.gym import Gym
-from arena.checks.suite import run_checks
+from arena.checks.cases import CheckTarget
+from arena.checks.checker import check_all
+from arena.checks.results import FIXES
 from arena.plugins.catalogue import builtins, discover
+from tests.checks.test_games import PLANTED_IN_GAMES
 
 #: Each strategy of faulty.py, the first check that it fails, and part of what that says.
 PLANTED = {
@@ -46,26 +46,28 @@ PLANTED = {
 
 @pytest.fixture(scope="module")
 def faulty():
-    return {plugin.name: plugin for plugin in discover([Path(__file__).with_name("faulty.py")]).in_files()}
+    """Each plugin with its catalogue, by name."""
+    catalogue = discover([Path(__file__).with_name("faulty.py")])
+    return {plugin.name: (catalogue, plugin) for plugin in catalogue.in_files()}
 
 
 @pytest.mark.parametrize("name", PLANTED)
-def test_each_planted_fault_is_caught_by_its_own_check(gym, faulty, name):
-    first = next(finding for finding in run_checks(gym, faulty[name]) if finding.verdict == "failed")
-    check, says = PLANTED[name]
-    assert first.check == check and says in first.detail, first
+def test_each_planted_fault_is_caught_by_its_own_check(check, faulty, name):
+    first = next(result for result in check(*faulty[name]) if result.verdict == "failed")
+    expected, says = PLANTED[name]
+    assert first.check == expected and says in first.detail, first
 
 
 def test_every_check_has_a_planted_fault():
-    assert {check for check, _ in PLANTED.values()} == set(FIXES)
+    assert {check for check, *_ in (*PLANTED.values(), *PLANTED_IN_GAMES.values())} == set(FIXES)
 
 
-def test_a_hang_is_placed_and_the_next_strategy_is_checked(faulty):
-    with closing(Gym(0.5)) as gym:
-        findings = {finding.check: finding for finding in run_checks(gym, faulty["hangs"])}
-        assert findings["plays"].detail.startswith("It was still running after 0.5 s in round 7.")
-        assert "faulty.py" in findings["plays"].traceback and findings["speed"].verdict == "skipped"
-        assert next(run_checks(gym, faulty["raises"])).verdict == "passed"
+def test_a_hang_is_placed_and_the_other_strategies_are_checked(faulty):
+    targets = [CheckTarget.of(*faulty[name], None, {}) for name in ("hangs", "raises", "segfaults")]
+    hangs, raises, segfaults = ({r.check: r for r in results} for results in check_all(targets, 0.5))
+    assert hangs["plays"].detail.startswith("It was still running after 0.5 s in round 7.")
+    assert "faulty.py" in hangs["plays"].traceback and hangs["speed"].verdict == "skipped"
+    assert "IndexError" in raises["plays"].detail and "Segmentation" in segfaults["plays"].detail
 
 
 @pytest.fixture(scope="module")
@@ -78,8 +80,8 @@ def tables(tmp_path_factory):
 
 
 @pytest.mark.parametrize("plugin", builtins().plugins, ids=lambda plugin: f"{plugin.games[0]}-{plugin.name}")
-def test_every_built_in_passes(gym, tables, plugin):
+def test_every_built_in_passes(check, tables, plugin):
     keys = {parameter.partition("=")[0] for parameter in plugin.parameters}
     params = {key: tables[key] for key in keys & set(tables)} if "path" in keys else {}
-    findings = list(run_checks(gym, plugin, params=params))
-    assert [finding for finding in findings if finding.verdict == "failed"] == []
+    results = check(discover(), plugin, **params)
+    assert [result for result in results if result.verdict == "failed"] == []

@@ -6,7 +6,7 @@ import numba
 import numpy as np
 
 import arena
-from arena.checks import bench
+from arena.checks import case_runner
 
 
 @numba.njit
@@ -19,7 +19,7 @@ def everyday(size):
 
 def warm_up():
     gc.set_threshold(100_000)
-    bench.warm_up()
+    case_runner.warm_up()
     everyday(2)
     arena.play("uniform", "contrarian", game="advice", horizon=2)
     arena.play("stand_still", "random_signs", game="convex_bandit", horizon=2)

@@ -1,11 +1,14 @@
-"""The opponents that the checks bring. They are plain Python, so they play alike in both modes."""
+"""The checks' own opponents. Those defined here are plain Python, so they play alike in both modes."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
+from arena.checks.cases import Opponent
 from arena.strategy.advice import AdviceGame, AdviceLearner, AdviceNonOblivious, AdviceOblivious
 from arena.strategy.base import Game, Integers, Learner, Matrix, Vector
-from arena.strategy.convex import ConvexGame
-from arena.strategy.finite import NonOblivious, Oblivious
+from arena.strategy.convex import ConvexBanditLearner, ConvexGame, ConvexLearner
+from arena.strategy.finite import BanditLearner, ExpertsLearner, NonOblivious, Oblivious
 
 
 def _pattern(name: str, rng: np.random.Generator, rounds: Integers, actions: int) -> Matrix:
@@ -23,7 +26,7 @@ def _pattern(name: str, rng: np.random.Generator, rounds: Integers, actions: int
     return rng.random(shape)
 
 
-class Losses(Oblivious):
+class PatternedLosses(Oblivious):
     def __init__(self, game: Game, rng: np.random.Generator, pattern: str) -> None:
         super().__init__(game, rng)
         self.pattern = pattern
@@ -37,9 +40,7 @@ class Punisher(NonOblivious):
         return np.where(distribution == distribution.max(), 1.0, 0.0)
 
 
-class Chooser(Learner):
-    games = ("experts", "bandit")
-
+class _Chooser(Learner):
     def __init__(self, game: Game, rng: np.random.Generator, pattern: str) -> None:
         super().__init__(game, rng)
         self.pattern = pattern
@@ -50,11 +51,16 @@ class Chooser(Learner):
             return self.rng.dirichlet(np.ones(self.actions))
         return self.actions - 1 if self.pattern == "constant" else self.uniform
 
-    def update(self, t: int, *seen: object) -> None:
-        pass
+
+class ExpertsChooser(_Chooser, ExpertsLearner):
+    pass
 
 
-class Advice(AdviceOblivious):
+class BanditChooser(_Chooser, BanditLearner):
+    pass
+
+
+class PatternedAdvice(AdviceOblivious):
     def __init__(self, game: AdviceGame, rng: np.random.Generator, pattern: str) -> None:
         super().__init__(game, rng)
         self.pattern = pattern
@@ -62,7 +68,7 @@ class Advice(AdviceOblivious):
     def advise(self, rounds: Integers) -> Matrix:
         shares = _pattern(self.pattern, self.rng, rounds, self.actions)
         if self.pattern == "sleeping":
-            asleep = self.rng.random(shares.shape) < 0.5
+            asleep = np.less(self.rng.random(shares.shape), 0.5)
             asleep[np.arange(len(rounds)), rounds % self.actions] = False
             shares[asleep] = np.nan
         return self.low + (self.high - self.low) * shares
@@ -72,7 +78,7 @@ class Advice(AdviceOblivious):
         return np.where(self.rng.random(len(rounds)) < chance, self.high, self.low)
 
 
-class Contrarian(AdviceNonOblivious):
+class WorstOutcome(AdviceNonOblivious):
     def advise(self, t: int) -> Vector:
         return self.rng.uniform(self.low, self.high, self.actions)
 
@@ -90,10 +96,7 @@ class Guesser(AdviceLearner):
         return self.low + (self.high - self.low) * share
 
 
-class Walker(Learner):
-    games = ("convex", "convex_bandit")
-    randomised = False  # only adversaries meet it, and what they are shown is of no account
-
+class _Walker(Learner):
     def __init__(self, game: ConvexGame, rng: np.random.Generator, pattern: str) -> None:
         super().__init__(game, rng)
         self.pattern = pattern
@@ -109,5 +112,71 @@ class Walker(Learner):
         edge = self.domain.lowest(self.rng.standard_normal(self.actions))
         return self.centre + self.rng.random() * (edge - self.centre)
 
-    def update(self, t: int, loss: object) -> None:
-        pass
+
+class ConvexWalker(_Walker, ConvexLearner):
+    pass
+
+
+class ConvexBanditWalker(_Walker, ConvexBanditLearner):
+    pass
+
+
+def _patterned(*strategies: type, long: Sequence[str] = ("constant",), **patterns: str) -> list[Opponent]:
+    return [
+        Opponent(description, strategy, {"pattern": name}, name in long, varied=name == "random")
+        for strategy in strategies
+        for name, description in patterns.items()
+    ]
+
+
+#: Each enters the games that take its base class. The first of each class is random, and so has no ties.
+OPPONENTS = [
+    *_patterned(
+        PatternedLosses,
+        long=("zero", "one", "constant"),
+        random="random losses",
+        zero="all-zero losses",
+        one="all-one losses",
+        tied="tied losses",
+        constant="losses of 1 for every action but the last",
+        extreme="losses of 0 and 1",
+    ),
+    Opponent("an adversary that punishes the likeliest actions", Punisher),
+    *_patterned(
+        PatternedAdvice,
+        long=("one", "constant"),
+        random="random advice",
+        zero="experts who are all right",
+        one="experts who are all as wrong as can be",
+        tied="experts who all agree",
+        constant="experts of whom only the last is right",
+        extreme="advice at the ends of the range",
+        sleeping="sleeping experts, whose advice is NaN",
+    ),
+    Opponent("an adversary that picks the worst outcome", WorstOutcome),
+    Opponent("random losses", "arena:random_signs"),
+    Opponent("all-zero losses", "arena:constant_push", {"strength": 0}, varied=False),
+    Opponent("one loss in every round", "arena:constant_push", long=True, varied=False),
+    Opponent("losses that alternate", "arena:ftl_killer"),
+    Opponent("an adversary that punishes each point", "arena:punish_point"),
+    *_patterned(
+        Guesser,
+        random="a learner that guesses",
+        tied="a learner that predicts the middle of the range",
+        constant="a learner that predicts the top of the range",
+    ),
+    *_patterned(
+        ExpertsChooser,
+        BanditChooser,
+        random="a learner with random distributions",
+        tied="a uniform learner",
+        constant="a learner that always takes the last action",
+    ),
+    *_patterned(
+        ConvexWalker,
+        ConvexBanditWalker,
+        random="a learner that plays random points",
+        tied="a learner that stays at the centre",
+        constant="a learner that stays on the boundary",
+    ),
+]

@@ -39,8 +39,8 @@ def _state(generator: Any) -> tuple[Any, Callable[[], None]]:
     return generator.state, partial(setattr, generator, "state", generator.state)
 
 
-def asked_twice(cls: Any, draws: set[int]) -> type[Any]:
-    """A subclass that rehearses each move, then rewinds its generators and moves again.
+def with_extra_play(cls: Any, draws: set[int]) -> type[Any]:
+    """A subclass that makes each move, then rewinds its generators and moves again.
 
     If ``play`` learns nothing, its match is exactly that of ``cls``. The rounds in which ``play`` drew
     at random are added to ``draws``.

@@ -1,4 +1,4 @@
-"""What the checks have to say."""
+"""The checks' names and results, and what to do about a failure."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -16,6 +16,7 @@ FIXES = {
     "If such a game does not suit it, raise arena.NotApplicable in __init__.",
     "play_learns_nothing": "Move what it learns into update. Against a non-oblivious adversary play is "
     "called twice in a round, and only the last call counts.",
+    "no_leaks": "",  # each leak has its own
     "compiled_equals_plain": "Look for an attribute that starts as an integer and later holds a fraction, "
     "or a global that changes. Compiled code freezes globals, and the types of attributes.",
     "long_run": "Keep sums of losses, not products of weights, and subtract the smallest before exp. "
@@ -24,26 +25,36 @@ FIXES = {
     "speed": "Keep running totals, not the history. Use NumPy, or set compiled = True. "
     "Otherwise give the tournament a longer timeout.",
 }
+#: Where the way out is another for a game.
+GAME_FIXES = {
+    "same_seed": "Draw only with self.draw and self.rng. Do not use np.random.*, random.*, the clock, "
+    "hash(), or the order of a set.",
+    "no_shared_state": "Keep all that changes on the round, made in its __init__. A class attribute, "
+    "a global, a default argument or a cache outlives its match.",
+    "legal_moves": "Look for a division by zero, a tie, or a size that is assumed. "
+    "If the game has one size only, define size().",
+    "long_run": "Look for a buffer that fills up, or a number that overflows.",
+}
 
 
 @dataclass(frozen=True)
-class Finding:
-    """The result of one named check on one strategy."""
+class CheckResult:
+    """The result of one named check on one plugin."""
 
     check: str
     verdict: Literal["passed", "failed", "skipped"]
     #: What was tried, what went wrong, or why it was skipped.
     detail: str = ""
     traceback: str | None = None
-    #: The way out, where it is not the check's usual one.
+    #: The way out, where it is not the check's usual one. Empty if the detail gives it.
     advice: str | None = None
 
     @property
     def fix(self) -> str:
-        return self.advice or FIXES.get(self.check, "")
+        return FIXES.get(self.check, "") if self.advice is None else self.advice
 
     def lines(self) -> list[str]:
-        """The finding as a terminal or a test shows it."""
+        """The result as a terminal or a test shows it."""
         lines = [f"{self.verdict.upper() if self.verdict == 'failed' else self.verdict:<8}{self.check:<23}"]
         if self.verdict != "failed":
             return [(lines[0] + self.detail).rstrip()]
