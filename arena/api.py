@@ -1,12 +1,14 @@
 """``arena.play``, ``arena.run`` and ``arena.load``."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from functools import partial
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from arena.errors import InputError
 
@@ -16,15 +18,10 @@ if TYPE_CHECKING:
     from arena.plugins.plugin import Plugin
     from arena.results import Results
     from arena.strategy.rules import Log
-    from arena.tournament.settings import Entrant, Tournament
-
-Side: TypeAlias = "str | type | Entrant | Mapping[str, Any]"
-Place: TypeAlias = str | os.PathLike[str]
-
-_TRIAL_SECONDS = 10  # for a plugin's constructor before the run. A slower one is left to its matches.
+    from arena.tournament.settings import EntrantLike, PathLike, Tournament
 
 
-def load(location: Place) -> "Results":
+def load(location: PathLike) -> Results:
     """Open a results folder or ``s3://`` URI. Tables are read when they are first used."""
     from arena.results import Results
 
@@ -32,18 +29,18 @@ def load(location: Place) -> "Results":
 
 
 def play(
-    learner: Side,
-    adversary: Side,
+    learner: EntrantLike,
+    adversary: EntrantLike,
     *,
     game: str | Mapping[str, Any],
     horizon: int | None = None,
     seed: int = 0,
     repeat: int = 0,
-    log: "Log" = "rounds",
+    log: Log = "rounds",
     regrets: Sequence[str | Mapping[str, Any]] = (),
-    plugins: Sequence[Place | type] = (),
+    plugins: Sequence[PathLike | type] = (),
     compile: bool = True,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """Play one match in this process, and return its rows of a tournament's ``rounds`` table.
 
     What a strategy raises is raised here, so a debugger can follow it.
@@ -85,8 +82,8 @@ def play(
 
 
 def run(
-    tournament: "Tournament | Mapping[str, Any] | Place" = "experts",
-    out: Place | None = None,
+    tournament: Tournament | Mapping[str, Any] | PathLike = "experts",
+    out: PathLike | None = None,
     *,
     attack: bool | int | None = None,
     workers: int | None = None,
@@ -94,7 +91,7 @@ def run(
     compile: bool = True,
     overwrite: bool = False,
     progress: bool = True,
-) -> "Results":
+) -> Results:
     """Play the matches of a round robin that ``out`` does not hold yet.
 
     Args:
@@ -124,6 +121,7 @@ def run(
     from arena.tournament.presets import find_tournament
     from arena.tournament.resolve import resolve
     from arena.tournament.settings import Tournament, with_attack
+    from arena.tournament.trials import TRIAL_SECONDS
 
     refuse_during_import()
     if isinstance(tournament, Mapping):
@@ -136,7 +134,7 @@ def run(
     plan = resolve(
         tournament,
         compile=compile,
-        trial=None if workers == 0 else partial(each, timeout=_TRIAL_SECONDS),
+        trial=None if workers == 0 else partial(each, timeout=TRIAL_SECONDS),
         began_with=None if overwrite else _first_roster(out),
     )
     with Bar() if progress else nullcontext(Silent()) as shown:
@@ -151,7 +149,7 @@ def run(
     return load(out)
 
 
-def _first_roster(out: Place) -> "Callable[[Plugin], bool] | None":
+def _first_roster(out: PathLike) -> Callable[[Plugin], bool] | None:
     """Whether a strategy was part of the run that ``out`` holds, if only as a file that was broken then."""
     from arena.store.location import Location
     from arena.store.manifest import read_manifest
@@ -163,7 +161,7 @@ def _first_roster(out: Place) -> "Callable[[Plugin], bool] | None":
     entered = {(role, entry.name, known) for role, entry in entries for known in (entry.origin, entry.source)}
     broken = {PurePath(broken.file).stem for broken in manifest.facts.broken}
 
-    def began(plugin: "Plugin") -> bool:
+    def began(plugin: Plugin) -> bool:
         code = () if plugin.builtin else (plugin.digest, plugin.source.text_digest)  # its file may be renamed
         known = any((plugin.role, plugin.name, known) in entered for known in (plugin.origin, *code))
         return known or PurePath(plugin.origin).name in broken

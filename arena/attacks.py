@@ -1,13 +1,13 @@
 """``arena.attack``, and the attacks that a tournament asks for."""
 
 import math
-import re
 import threading
 from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing, nullcontext
 from functools import partial
 from io import BytesIO
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -19,34 +19,41 @@ from arena.execution.placement import Placement, place
 from arena.execution.pool import Pool
 from arena.execution.progress import Progress, Silent
 from arena.isolation.calls import each
+from arena.plugins.catalogue import discover
 from arena.plugins.reentry import refuse_during_import
 from arena.report.text_attack import attack_text
 from arena.report.text_layout import console, show
 from arena.report.text_values import plain
-from arena.search.bench import Budget
-from arena.search.entries import Archive
-from arena.search.files import Shelf, column_names
-from arena.search.finding import Finding
-from arena.search.script import expand
-from arena.search.siege import besiege, probe_for, require_game
+from arena.search.files import AttackFolder, column_names
+from arena.search.oracle import Budget
+from arena.search.result import AttackResult
+from arena.search.runner import SequenceRunner
+from arena.search.scoring import attack_learner
+from arena.search.sequence import expand
+from arena.search.stored import StoredAttacks
 from arena.store.folder import open_folder
 from arena.store.location import Location
 from arena.store.stored_ids import with_stored_ids
+from arena.strategy.comparator import BestAction
+from arena.strategy.finite import Oblivious
+from arena.strategy.rules import Rules, bases_of
+from arena.tournament import trials
 from arena.tournament.input_errors import at
 from arena.tournament.plan import Plan
 from arena.tournament.resolve import resolve
-from arena.tournament.settings import Tournament, source_of
+from arena.tournament.settings import EntrantLike, PathLike, Tournament, source_of
 from arena.wording import plural
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from arena.api import Place, Side
-
 DEFAULT_SECONDS = 60
 #: For each learner of a tournament with ``attack = true``.
 DEFAULT_EVALUATIONS = 2_000
-_TRIAL_SECONDS = 10
+#: What ``attack`` calls a key of its tournament, where that differs.
+_ARGUMENTS = {"horizons[0]": "horizon", "learners[0]": "", "game": "", "the tournament": ""}
+#: Every sequence is held whole, and some dozens at once.
+_MOST_CELLS = 4_000_000
 #: With fewer evaluations a tournament draws no plot of an attack, which could take longer than the search.
 _LEAST_FOR_A_PLOT = 100
 #: Learners attacked at once. Each search holds some dozens of sequences in this process.
@@ -67,40 +74,40 @@ class Attack:
         evaluations: The matches that the search played.
     """
 
-    def __init__(self, finding: Finding, folder: str | None) -> None:
-        self._finding, self._folder = finding, folder
-        score, bound = finding.score, finding.bound
+    def __init__(self, result: AttackResult, folder: str | None) -> None:
+        self._result, self._folder = result, folder
+        score, bound = result.score, result.bound
         self.regret, margin = (score.regret, score.margin) if score else (math.nan, math.nan)
         self.interval = self.regret - margin, self.regret + margin
         self.bound = bound.value if bound and bound.universal else None
-        self.minimax, self.enumerated = finding.minimax, finding.enumerated
-        self.counterexample = finding.counterexample.reason if finding.counterexample else None
-        self.failure = finding.failure.reason if finding.failure else None
-        self.evaluations = finding.evaluations
+        self.minimax, self.enumerated = result.minimax, result.enumerated
+        self.counterexample = result.counterexample.reason if result.counterexample else None
+        self.failure = result.failure.reason if result.failure else None
+        self.evaluations = result.evaluations
 
     @property
     def losses(self) -> pd.DataFrame:
         """The sequence, with a row for each round, as ``replay`` takes it. Empty if no match finished."""
-        score = self._finding.score
+        score = self._result.score
         return pd.DataFrame(
-            expand(score.script) if score else None, columns=column_names(self._finding.actions)
+            expand(score.sequence) if score else None, columns=column_names(self._result.actions)
         )
 
     def plot(self) -> "Figure":
         """The losses, the learner's response and its regret."""
         from arena.report.plot_attack import attack_figure
 
-        return attack_figure(self._finding)
+        return attack_figure(self._result)
 
     def __repr__(self) -> str:
         out = console()
         with out.capture() as captured:
-            show(attack_text(self._finding, out.width, self._folder), out)
+            show(attack_text(self._result, out.width, self._folder), out)
         return captured.get().rstrip()
 
 
 def attack(
-    learner: "Side",
+    learner: EntrantLike,
     *,
     game: str = "experts",
     actions: int = 2,
@@ -108,8 +115,8 @@ def attack(
     seconds: float | None = None,
     evaluations: int | None = None,
     seed: int = 0,
-    plugins: "Sequence[Place | type]" = (),
-    out: "Place | None" = None,
+    plugins: Sequence[PathLike | type] = (),
+    out: PathLike | None = None,
     workers: int | None = None,
     address: str | None = None,
     compile: bool = True,
@@ -120,7 +127,7 @@ def attack(
 
     Args:
         learner: A name, a class, an ``Entrant`` or an entry as in a tournament file.
-        game: "experts" or "bandit".
+        game: "experts" or "bandit", or a plugin game with the same adversaries and comparator.
         actions: The number of actions.
         horizon: The number of rounds.
         seconds: The budget, 60 by default. Starting up and compiling do not count.
@@ -146,7 +153,6 @@ def attack(
     budget = Budget(evaluations, DEFAULT_SECONDS if seconds is None and evaluations is None else seconds)
     if not isinstance(game, str):
         raise InputError(f'game is {game!r}. Give "experts" or "bandit", and the size as actions=.')
-    require_game(game)
     place(workers, address)
     keys = {
         "game": {"name": game, "actions": actions},
@@ -155,31 +161,37 @@ def attack(
         "plugins": plugins,
     }
     plan = _plan_for(learner, keys, compile, contained=workers != 0)
-    probe, label = probe_for(plan), plan.learners[0].label
+    runner, label = runner_for(plan), plan.learners[0].label
     location = None if out is None else Location(out)
     if location:
-        same = {"learner": label, "game": game, "actions": probe.actions, "horizon": probe.horizon}
-        Shelf(location).claim(same, overwrite)
+        same = {"learner": label, "game": game, "actions": runner.actions, "horizon": runner.horizon}
+        AttackFolder(location).claim(same, overwrite)
     with Bar() if progress else nullcontext(Silent()) as shown:
         for note in plan.notes:
             shown.note(note)
-        with Pool(workers, address, probe, progress=shown) as pool:
+        with Pool(workers, address, runner, progress=shown) as pool:
             _report(shown, label, 0)
-            finding = besiege(pool, probe, 0, budget, partial(_report, shown, label))
+            result = attack_learner(pool, runner, 0, budget, partial(_report, shown, label))
     if location:
-        Shelf(location).write(finding, _picture(finding))
-    return Attack(finding, str(location) if location else None)
+        AttackFolder(location).write(result, _picture(result))
+    return Attack(result, str(location) if location else None)
 
 
-def _plan_for(learner: "Side", keys: Mapping[str, Any], compile: bool, contained: bool) -> Plan:
-    """A tournament of one. Its complaints are reworded, since the user wrote no tournament."""
+def _plan_for(learner: EntrantLike, keys: Mapping[str, Any], compile: bool, contained: bool) -> Plan:
+    """The plan of a tournament with one learner. An error names the argument, and not that tournament."""
     try:
         tournament = Tournament(learners=[learner], adversaries=["arena:coin_flips"], **keys)
-        trial = partial(each, timeout=_TRIAL_SECONDS) if contained else None
-        plan = resolve(tournament, compile=compile, trial=trial)
+        classes = [plugin for plugin in tournament.plugins if isinstance(plugin, type)]
+        with at("plugins"):
+            catalogue = discover(
+                [Path(p).expanduser() for p in tournament.plugins if p not in classes], classes
+            )
+        _require_attackable(catalogue.game(tournament.game["name"]).load())
+        trial = partial(each, timeout=trials.TRIAL_SECONDS) if contained else None
+        plan = resolve(tournament, compile=compile, trial=trial, catalogue=catalogue)
     except InputError as error:
-        text = re.sub(r"^the tournament(, learners\[0\]: |, game[,.] ?|[,:] )", "", str(error))
-        raise InputError(re.sub(r"^horizons\[0\]", "horizon", text)) from None
+        key = error.place.rpartition(", ")[2]
+        raise InputError(error.reason, place=_ARGUMENTS.get(key, key)) from None
     if len(plan.learners) > 1:
         raise InputError(
             "an attack is on one learner, so it takes no grid. Use attack = true in a tournament."
@@ -187,24 +199,43 @@ def _plan_for(learner: "Side", keys: Mapping[str, Any], compile: bool, contained
     return plan
 
 
+def _require_attackable(rules: type[Rules]) -> None:
+    if not (Oblivious in bases_of(rules, "adversary") and issubclass(rules.comparator, BestAction)):
+        raise InputError(
+            f'an attack needs the experts or the bandit game, not "{rules.name}". '
+            "A game of your own must take arena.Oblivious adversaries and compare with arena.BestAction."
+        )
+
+
+def runner_for(plan: Plan) -> SequenceRunner:
+    """What the workers need to attack the plan's learners at its largest horizon."""
+    _require_attackable(type(plan.rules))
+    if (cells := max(plan.horizons) * plan.rules.size()) > _MOST_CELLS:
+        raise InputError(
+            f"horizon × actions is {cells:,}, and the limit for an attack is {_MOST_CELLS:,}. "
+            "Shorten the horizon."
+        )
+    return SequenceRunner(plan)
+
+
 def _report(progress: Progress, label: str, share: float) -> None:
     progress.waiting(f"Attacking {plain(label)}: {int(10 * share) / 10:.0%} of the budget used")
 
 
-def _picture(finding: Finding) -> bytes | None:
+def _picture(result: AttackResult) -> bytes | None:
     from arena.report.plot_attack import attack_figure
 
-    if finding.score is None:
+    if result.score is None:
         return None
     image = BytesIO()
-    attack_figure(finding).savefig(image, format="png")
+    attack_figure(result).savefig(image, format="png")
     return image.getvalue()
 
 
 def with_attacks(
     plan: Plan,
     tournament: Tournament,
-    out: "Place",
+    out: PathLike,
     workers: int | None,
     address: str | None,
     overwrite: bool,
@@ -214,36 +245,35 @@ def with_attacks(
     asked = tournament.attack
     evaluations = DEFAULT_EVALUATIONS if isinstance(asked, bool) else asked.evaluations
     with at(f"{source_of(tournament)}, attack"):
-        budget, probe = Budget(evaluations), probe_for(plan)
+        budget, runner = Budget(evaluations), runner_for(plan)
     placement, location = place(workers, address), Location(out)
     plan = plan if overwrite else with_stored_ids(plan, location)
-    archive = Archive(plan, location, evaluations)
-    if overwrite or archive.missing():
+    stored = StoredAttacks(plan, location, evaluations)
+    if overwrite or stored.missing():
         # Opening the folder locks it, and refuses now what would be refused after the search.
-        so_far = plan if overwrite else archive.entered()
+        so_far = plan if overwrite else stored.entered()
         admit = partial(require_room, location, so_far)
         with open_folder(out, so_far, overwrite=overwrite, admit=admit) as folder:
-            for note in folder.notes:
-                if "matches are already" not in note:  # they are counted when the roster is whole
-                    progress.note(note)
-            with Pool(workers, address, probe, progress=progress) as pool:
-                search = partial(besiege, pool, probe, budget=budget, report=lambda share: None)
-                missing = archive.missing()
+            for note in folder.changes:  # the matches that it holds are counted once the roster is whole
+                progress.note(note)
+            with Pool(workers, address, runner, progress=progress) as pool:
+                search = partial(attack_learner, pool, runner, budget=budget, report=lambda share: None)
+                missing = stored.missing()
                 progress.waiting(f"Attacking {plural(len(missing), 'learner')}")
                 with closing(_side_by_side(search, missing, pool.workers, placement)) as results:
-                    for done, (learner, finding) in enumerate(results, 1):
-                        picture = _picture(finding) if evaluations >= _LEAST_FOR_A_PLOT else None
-                        archive.add(learner, finding, picture, probe.span)
+                    for done, (learner, result) in enumerate(results, 1):
+                        picture = _picture(result) if evaluations >= _LEAST_FOR_A_PLOT else None
+                        stored.add(learner, result, picture, runner.span)
                         progress.waiting(f"Attacking the learners: {done} of {len(missing)} done")
-    entered = archive.entered()
+    entered = stored.entered()
     for note in entered.notes[len(plan.notes) :]:
         progress.note(note)
     return entered
 
 
 def _side_by_side(
-    search: Callable[[int], Finding], learners: Sequence[int], workers: int, placement: Placement
-) -> Generator[tuple[int, Finding], None, None]:
+    search: Callable[[int], AttackResult], learners: Sequence[int], workers: int, placement: Placement
+) -> Generator[tuple[int, AttackResult], None, None]:
     """Each learner with its result, as they finish. One search alone would often leave workers idle."""
     if placement.workers == 0:
         yield from ((learner, search(learner)) for learner in learners)

@@ -3,10 +3,9 @@
 import os
 import re
 import sys
-import tomllib
-from typing import Any
 
 import arena
+from arena.cli.parameters import parameters
 
 
 def attack(
@@ -52,7 +51,7 @@ def attack(
     from arena.report.text_values import plain
     from arena.store.location import Location
 
-    params = _parameters(param or [])
+    params = parameters(param or [])
     if out is None:
         words = ["attack", learner, *(param or []), game, f"{actions}x{horizon}"]
         out = os.path.join("results", re.sub(r"[^\w.+=-]+", "_", "-".join(words))[:200])
@@ -74,19 +73,3 @@ def attack(
     print(found)
     print(plain(f"The files are in {Location(out)}"), file=sys.stderr)
     return int(bool(found.counterexample or found.failure))
-
-
-def _parameters(settings: list[str]) -> dict[str, Any]:
-    """A value is written as in a tournament file, but text needs no quotes."""
-    params = {}
-    for setting in settings:
-        name, equals, text = (part.strip() for part in setting.partition("="))
-        if not (name and equals):
-            raise arena.InputError(f'--param is "{setting}". Give a name and a value, as in --param eta=0.1.')
-        if name in params:
-            raise arena.InputError(f'--param gives "{name}" twice.')
-        try:
-            params[name] = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
-            params[name] = float(text) if re.fullmatch(r"[+-]?\.\d+", text) else text
-    return params

@@ -4,7 +4,6 @@ import shlex
 import shutil
 import sys
 import textwrap
-import tomllib
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import closing
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
+from arena.cli.parameters import parameters
 from arena.errors import InputError, did_you_mean
 from arena.report.text_values import plain
 
@@ -130,7 +130,7 @@ def check(
         raise InputError('name a plugin file, as in "arena check mine.py". "arena new mine" writes one.')
     if not timeout > 0:
         raise InputError(f"--timeout is {timeout:g}. Give a positive number of seconds.")
-    params = _params(param or [])
+    params = parameters(param or [])
     catalogue = discover(plugins, strict=False)
     targets = _targets(catalogue, name, game, params)
     verdicts: Counter[str] = Counter()
@@ -178,19 +178,6 @@ def _targets(
         if chosen and key not in known:
             raise InputError(f'--param: no strategy there has a parameter "{key}".{did_you_mean(key, known)}')
     return [replace(t, params={key: params[key] for key in params if key in t.keys}) for t in targets]
-
-
-def _params(pairs: Iterable[str]) -> dict[str, Any]:
-    params = {}
-    for pair in pairs:
-        key, equals, value = pair.partition("=")
-        if not equals or not key.strip():
-            raise InputError(f'--param is "{pair}". Write it as KEY=VALUE, such as eta=0.1.')
-        try:
-            params[key.strip()] = tomllib.loads(f"value = {value}")["value"]
-        except tomllib.TOMLDecodeError:  # the shell has taken the quotes off some text
-            params[key.strip()] = value
-    return params
 
 
 def _show(lines: Iterable[str]) -> None:

@@ -10,8 +10,8 @@ from arena.report.columns import TextColumn
 from arena.report.text_layout import command, notes, panels, paragraph
 from arena.report.text_values import digits_to_tell_apart, label, number, numbers
 from arena.search import files
-from arena.search.finding import Evidence, Finding, Score
-from arena.search.script import Phase
+from arena.search.result import AttackResult, Incident, Score
+from arena.search.sequence import Phase
 from arena.strategy.base import Vector
 from arena.wording import listed, plural
 
@@ -20,63 +20,63 @@ _LONGEST_CYCLE = 4
 _MOST_SPELT_OUT = 5  # actions
 
 
-def heading(finding: Finding) -> str:
-    size = f"{finding.actions:,} actions, horizon {finding.horizon:,}"
-    return f"Attack on {label(finding.learner)}: {finding.game}, {size}"
+def heading(result: AttackResult) -> str:
+    size = f"{result.actions:,} actions, horizon {result.horizon:,}"
+    return f"Attack on {label(result.learner)}: {result.game}, {size}"
 
 
-def attack_text(finding: Finding, page: int, folder: str | None) -> Iterator[RenderableType]:
-    yield paragraph(heading(finding), style="bold")
+def attack_text(result: AttackResult, page: int, folder: str | None) -> Iterator[RenderableType]:
+    yield paragraph(heading(result), style="bold")
     yield Text()
-    if finding.score:
-        yield from _bracket(finding, finding.score)
+    if result.score:
+        yield from _bracket(result, result.score)
         yield Text()
-        yield from _phases(finding.score, page)
+        yield from _phases(result.score, page)
     else:
         yield paragraph("No sequence could be scored.")
         yield Text()
-    if finding.counterexample:
-        yield from _evidence(
-            "Counterexample: the guarantee is broken.", finding, finding.counterexample, folder
+    if result.counterexample:
+        yield from _incident(
+            "Counterexample: the guarantee is broken.", result, result.counterexample, folder
         )
-    if finding.failure:
-        yield from _evidence("The learner failed.", finding, finding.failure, folder)
-    yield from notes([*_remarks(finding), *finding.notes])
+    if result.failure:
+        yield from _incident("The learner failed.", result, result.failure, folder)
+    yield from notes([*_remarks(result), *result.notes])
 
 
-def _bracket(finding: Finding, score: Score) -> Iterator[RenderableType]:
-    bound = finding.bound
-    values = [score.regret, bound.value if bound else score.regret, finding.minimax or finding.floor]
+def _bracket(result: AttackResult, score: Score) -> Iterator[RenderableType]:
+    bound = result.bound
+    values = [score.regret, bound.value if bound else score.regret, result.minimax or result.floor]
     found, most, least = (number(value, digits_to_tell_apart(values, least=4, most=6)) for value in values)
     if score.margin:
         found, margin = numbers([score.regret, score.margin], 2)
         found += f" ± {margin}"
-    upper = f" ≤ horizon {finding.horizon}"
-    if bound and bound.universal and not finding.counterexample:
+    upper = f" ≤ horizon {result.horizon}"
+    if bound and bound.universal and not result.counterexample:
         upper = f" ≤ declared bound {most}"
     elif bound and bound.universal and score.regret > bound.value:
         upper = f", above the declared bound {most}"
     yield command(f"regret found {found} ≤ true worst case{upper}", indent=2)
-    if finding.minimax:
+    if result.minimax:
         known = (
-            f"minimax value {least}, of which the regret found is {score.regret / finding.minimax:.3f} times"
+            f"minimax value {least}, of which the regret found is {score.regret / result.minimax:.3f} times"
         )
     else:
         known = f"minimax value unknown, but at least {least}"
     yield paragraph(known, indent=2)
-    if finding.enumerated is not None:
-        count = 2 ** (finding.actions * finding.horizon)
+    if result.enumerated is not None:
+        count = 2 ** (result.actions * result.horizon)
         yield paragraph(
-            f"exact worst case over all {count:,} 0/1 sequences: {finding.enumerated:.10g}", indent=2
+            f"exact worst case over all {count:,} 0/1 sequences: {result.enumerated:.10g}", indent=2
         )
 
 
 def _phases(score: Score, page: int) -> Iterator[RenderableType]:
     spans, start = [], 1
-    for rounds, _ in score.script:
+    for rounds, _ in score.sequence:
         spans.append(f"{start}" if rounds == 1 else f"{start}-{start + rounds - 1}")
         start += rounds
-    losses = [_pattern(part) for part in score.script]
+    losses = [_pattern(part) for part in score.sequence]
     decimals = len(number(score.regret).partition(".")[2])
     regrets = [f"{regret:z.{decimals}f}" for regret in score.phase_regrets]
     if len(spans) > _MOST_PHASES:
@@ -116,16 +116,16 @@ def _row(losses: Vector) -> str:
     return f"({''.join(exceptions)}{'else' if others else 'all'} {usual})"
 
 
-def _evidence(
-    title: str, finding: Finding, evidence: Evidence, folder: str | None
+def _incident(
+    title: str, result: AttackResult, incident: Incident, folder: str | None
 ) -> Iterator[RenderableType]:
     yield paragraph(title, style="bold red")
-    yield paragraph(evidence.reason, indent=2)
-    for line in (evidence.traceback or "").splitlines():
+    yield paragraph(incident.reason, indent=2)
+    for line in (incident.traceback or "").splitlines():
         yield command(line, indent=4)
-    if file := files.file_of(finding, evidence):
+    if file := files.file_of(result, incident):
         where = f"{folder}/{file}" if folder else "the sequence found" if file == files.LOSSES else None
-        seeds = f"seed {finding.seed} and repeat {evidence.repeat}"
+        seeds = f"seed {result.seed} and repeat {incident.repeat}"
         yield paragraph(
             f"To see it again, replay {where} with {seeds}." if where else "Give out= to keep its sequence.",
             indent=2,
@@ -133,9 +133,9 @@ def _evidence(
     yield Text()
 
 
-def _remarks(finding: Finding) -> Iterator[str]:
-    score, bound = finding.score, finding.bound
-    effort = f"The search played {plural(finding.evaluations, 'match', 'matches')}."
+def _remarks(result: AttackResult) -> Iterator[str]:
+    score, bound = result.score, result.bound
+    effort = f"The search played {plural(result.evaluations, 'match', 'matches')}."
     if score is None:
         yield effort
         return
@@ -144,9 +144,9 @@ def _remarks(finding: Finding) -> Iterator[str]:
         yield f"{effort} The regret found is the mean over {seeds}, with a 95% interval."
     else:
         yield f"{effort} The regret found was the same on {seeds}."
-    if finding.enumerated is not None:
+    if result.enumerated is not None:
         yield "Sequences with fractional losses were searched, and not enumerated."
-    if score.regret + score.margin < finding.floor * (1 - 1e-9):
+    if score.regret + score.margin < result.floor * (1 - 1e-9):
         yield "No learner can guarantee so little, so the search has missed something. Raise the budget."
     if bound is None:
         yield "The learner declares no bound that applies here."
@@ -154,7 +154,7 @@ def _remarks(finding: Finding) -> Iterator[str]:
     name = f" {bound.name}" if bound.name else ""
     if not bound.universal:
         yield f"The declared bound{name} depends on the sequence. On this one it is {number(bound.value)}."
-    elif finding.counterexample:
+    elif result.counterexample:
         yield f"The declared bound{name} is {number(bound.value)} at the horizon."
     elif name:
         yield f"The declared bound is{name}."

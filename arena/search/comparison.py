@@ -7,131 +7,141 @@ reverse order: where two halves lose in turn, a draw that is lucky in the one ma
 
 import math
 from collections.abc import Sequence
+from statistics import median_low
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
-from arena.search.bench import Bench
-from arena.search.contest import ROUNDING, Contest
-from arena.search.probe import Played
-from arena.search.script import Script, key, mirrored
-from arena.search.simplify import TOLERANCE
-from arena.strategy.base import Matrix, Vector
+from arena.search.oracle import RegretOracle
+from arena.search.runner import Evaluated
+from arena.search.sequence import LossSequence, key, mirrored, truncated
+from arena.strategy.base import Vector
 
+#: Regrets this close are equal but for rounding.
+ROUNDING = 1e-9
+#: A gain or a loss of this share of the regret is too small to count.
+TOLERANCE = 0.005
 _MOST_SEEDS = 512
 #: A comparison that stays close gets up to this many times the seeds that it began with.
 _PERSISTENCE = 8
 
 
+class Rated(NamedTuple):
+    """A sequence with the regret that it gave."""
+
+    sequence: LossSequence
+    #: The form of it that gives ``regrets``: itself, its mirror image, or its part up to the regret's peak.
+    best_form: LossSequence
+    #: One for each seed, or just one if chance plays no part.
+    regrets: Vector
+    mean: float
+    #: The round after which the regret only falls, in a typical match.
+    peak_round: int
+
+
 class Comparison:
-    """Plays sequences until the share ``until`` of the budget is gone, and never the same match twice."""
+    """Rates sequences on one set of seeds, and never plays the same match twice.
 
-    def __init__(self, bench: Bench, contest: Contest, until: float) -> None:
-        self._bench, self._contest, self.until = bench, contest, until
-        self._repeats = bench.new_repeats(_MOST_SEEDS)
-        self._regrets: dict[int, list[float]] = {}
+    Args:
+        until: It plays until this share of the budget is gone. With None, its matches are not charged.
+        mirror: Whether a random learner also meets each sequence's mirror image.
+    """
 
-    def affords(self, sequences: int, seeds: int = 1) -> bool:
-        """Whether so many new sequences can be played."""
-        cost = sequences * (2 * seeds if self._bench.random else 1)
-        return seeds <= _MOST_SEEDS and cost <= self._bench.room(self.until)
+    def __init__(self, oracle: RegretOracle, until: float | None, mirror: bool = True) -> None:
+        self._oracle, self.until, self._mirror = oracle, until, mirror
+        self._repeats = oracle.new_repeats(_MOST_SEEDS)
+        self._matches: dict[int, list[Evaluated] | None] = {}  # None where the learner failed
 
-    def sample(self, script: Script) -> list[Played] | None:
-        """Two matches in full detail, or None if one failed. It must be the first use of this sequence."""
-        matches = self._bench.play([script], self._repeats[:2], detailed=True)[0]
-        if matches is not None:
-            self._regrets[key(script)] = [played.curve[-1] for played in matches]
-        return matches
+    def affords(self, sequences: int, seeds: int) -> bool:
+        """Whether so many new sequences can be rated."""
+        return self._has_room(sequences * (seeds * (1 + self._mirror) if self._oracle.random else 1), seeds)
 
-    def ranked(self, scripts: Sequence[Script], seeds: int) -> list[int]:
-        """Their positions, best first, but in the given order among those that are nearly best.
+    def _has_room(self, matches: int, seeds: int) -> bool:
+        return seeds <= _MOST_SEEDS and (self.until is None or matches <= self._oracle.room(self.until))
+
+    def sample(self, sequence: LossSequence) -> list[Evaluated]:
+        """Two detailed matches on a new sequence, or none if one failed."""
+        self._matches[key(sequence)] = matches = self._oracle.play_twice(sequence, self._repeats, True)
+        return matches or []
+
+    def rate(self, sequences: Sequence[LossSequence], seeds: int = 1) -> list[Rated]:
+        """Those on which the learner finishes, in order. None is rated unless the budget has room for all."""
+        random = self._oracle.random
+        count, images = (seeds, sequences if self._mirror else []) if random else (1, [])
+        if not self._play([*sequences, *map(mirrored, images)], count):
+            return []
+        if self._oracle.random != random:  # the learner has only now begun to draw
+            return self.rate(sequences, seeds)
+        return list(filter(None, (self._rated(sequence, count) for sequence in sequences)))
+
+    def ranked(self, sequences: Sequence[LossSequence], seeds: int) -> list[Rated]:
+        """Best first, but in the given order among those that are nearly best.
 
         Where regret is random, the better half earns twice the seeds, and so on.
         """
-        field, beaten = list(range(len(scripts))), list[int]()
-        while len(field) > 1 and (regrets := self._estimates([scripts[n] for n in field], seeds)) is not None:
-            means = regrets.mean(axis=1)
-            field = [
-                field[n] for n in np.argsort(-np.minimum(means, (1 - TOLERANCE) * means.max()), kind="stable")
-            ]
-            kept = len(field) // 2 if self._bench.random else 1
-            field, beaten, seeds = field[:kept], field[kept:] + beaten, 2 * seeds
+        field, beaten = list[Rated](), list[Rated]()
+        while rated := self.rate(sequences, seeds):
+            nearly_best = (1 - TOLERANCE) * max(each.mean for each in rated)
+            rated.sort(key=lambda each: -min(each.mean, nearly_best))
+            kept = max(len(rated) // 2, 1) if self._oracle.random else 1
+            field, beaten, seeds = rated[:kept], rated[kept:] + beaten, 2 * seeds
+            sequences = [each.sequence for each in field] if kept > 1 else []
         return field + beaten
 
-    def beats(self, challenger: Script, holder: Script, seeds: int) -> bool:
-        """Whether the challenger gives over ``TOLERANCE`` more regret. In doubt, it does not."""
-        pair, better = (challenger, holder), False
-        seeds = max(seeds, min(len(self._regrets.get(key(script), ())) for script in pair))
+    def challenge(self, challenger: LossSequence, holder: LossSequence, seeds: int) -> Rated | None:
+        """The challenger, if it gives over ``TOLERANCE`` more regret than the holder. In doubt, None."""
+        pair, winner = (challenger, holder), None
+        seeds = max(seeds, min(len(self._matches.get(key(each)) or ()) for each in pair))
         most = _PERSISTENCE * seeds
-        while seeds <= most and (regrets := self._estimates(pair, seeds)) is not None:
-            if not np.isfinite(regrets).all():  # the learner failed
-                return bool(np.isfinite(regrets[0]).all())
-            gains = regrets[0] - regrets[1] - TOLERANCE * abs(regrets[1].mean())
-            if gains.mean() <= ROUNDING or not self._bench.random:
-                return bool(gains.mean() > ROUNDING)
-            errors = gains.mean() / max(_standard_error(gains), ROUNDING)
-            if errors > (2 if seeds >= 4 else 6):
-                return True
-            better, seeds = errors > 1, 2 * seeds
-        return better
+        while seeds <= most and (rated := self.rate(pair, seeds)):
+            if len(rated) == 1:  # the learner failed on the other
+                return rated[0] if rated[0].sequence is challenger else None
+            gains = rated[0].regrets - rated[1].regrets - TOLERANCE * abs(rated[1].mean)
+            if gains.mean() <= ROUNDING or not self._oracle.random:
+                return rated[0] if gains.mean() > ROUNDING else None
+            errors = gains.mean() / max(standard_error(gains), ROUNDING)
+            if errors > stdtrit(max(seeds - 1, 1), 0.97):
+                return rated[0]
+            winner, seeds = rated[0] if errors > 1 else None, 2 * seeds
+        return winner
 
-    def final_form(self, script: Script) -> Script | None:
-        """What to report of a sequence that was compared. None if the learner did not finish on it."""
-        if not self._bench.random:
-            finished = self._contest.knows(script) and self._contest.enter([script])[0] > -np.inf
-            return self._contest.best_part(script) if finished else None
-        own, other = (np.array(self._regrets.get(key(each), [])) for each in (script, mirrored(script)))
-        if (seeds := min(len(own), len(other))) and np.isfinite(own).all() and np.isfinite(other).all():
-            gains = other[:seeds] - own[:seeds]
-            if gains.mean() > min(self._luck(seeds), 2 * _standard_error(gains) if seeds >= 8 else math.inf):
-                return mirrored(script)
-        return script if len(own) and np.isfinite(own).all() else None
-
-    def _estimates(self, scripts: Sequence[Script], seeds: int) -> Matrix | None:
-        """Each sequence's regret on each seed, or None if the budget has no room. A failure is −∞."""
-        bench, contest = self._bench, self._contest
-        if not bench.random:
-            if sum(not contest.knows(script) for script in scripts) > bench.room(self.until):
-                return None
-            values = contest.enter(scripts)
-            if not bench.random:  # or the learner has only now begun to draw
-                return np.array(values)[:, None]
-        pairs = [(script, mirrored(script)) for script in scripts]
-        if seeds > _MOST_SEEDS or not self._play([script for pair in pairs for script in pair], seeds):
+    def _rated(self, sequence: LossSequence, seeds: int) -> Rated | None:
+        horizon = self._oracle.horizon
+        if not (matches := self._matches[key(sequence)]):
             return None
-        both = np.array([[self._regrets[key(script)][:seeds] for script in pair] for pair in pairs])
-        return np.array([self._combined(own, other) for own, other in both])
+        peak_round = median_low(m.peak_round if m.peak > m.regret + ROUNDING else horizon for m in matches)
+        if not self._oracle.random:
+            peak = matches[0].peak
+            return Rated(sequence, truncated(sequence, peak_round), np.array([peak]), peak, peak_round)
+        form, regrets = sequence, np.array([match.regret for match in matches[:seeds]])
+        if self._mirror and (images := self._matches[key(image := mirrored(sequence))]):
+            gains = np.array([match.regret for match in images[:seeds]]) - regrets
+            # Three standard errors: those measured, and those if every round's loss were a fair coin.
+            measured, luck = 3 * standard_error(gains), 3 * math.sqrt(horizon / seeds)
+            if gains.mean() > min(luck, measured if seeds >= 4 else math.inf):
+                form = image
+            plainly_unlike = abs(gains.mean()) > max(luck, measured if seeds > 1 else 0)
+            regrets = regrets + gains * ((form is image) if plainly_unlike else 0.5)
+        return Rated(sequence, form, regrets, float(regrets.mean()), peak_round)
 
-    def _combined(self, own: Vector, other: Vector) -> Vector:
-        """Their mean, unless the learner plainly tells the sequence from its mirror image."""
-        if np.isfinite([own, other]).all():
-            gains = other - own
-            spread = 3 * _standard_error(gains) if len(gains) > 1 else 0
-            if abs(gains.mean()) > max(self._luck(len(gains)), spread):
-                return other if gains.mean() > 0 else own
-        return (own + other) / 2
-
-    def _luck(self, seeds: int) -> float:
-        """Three standard errors of a difference in regret, if every round's loss were a fair coin."""
-        return 3 * math.sqrt(self._bench.horizon / seeds)
-
-    def _play(self, scripts: Sequence[Script], seeds: int) -> bool:
+    def _play(self, sequences: Sequence[LossSequence], seeds: int) -> bool:
         """Bring each up to so many seeds, if the budget has room for all of that."""
-        lacking: dict[int, dict[int, Script]] = {}
-        for script in scripts:
-            if (played := len(self._regrets.setdefault(key(script), []))) < seeds:
-                lacking.setdefault(played, {})[key(script)] = script
-        if sum((seeds - played) * len(group) for played, group in lacking.items()) > self._bench.room(
-            self.until
-        ):
+        lacking: dict[int, dict[int, LossSequence]] = {}
+        for sequence in sequences:
+            matches = self._matches.get(known := key(sequence), [])
+            if matches is not None and len(matches) < seeds:
+                lacking.setdefault(len(matches), {})[known] = sequence
+        if not self._has_room(sum((seeds - played) * len(group) for played, group in lacking.items()), seeds):
             return False
         for played, group in lacking.items():
-            results = self._bench.play(list(group.values()), self._repeats[played:seeds])
-            for known, matches in zip(group, results, strict=True):
-                self._regrets[known] += (
-                    [m.curve[-1] for m in matches] if matches else [-np.inf] * (seeds - played)
-                )
+            repeats, charged = self._repeats[played:seeds], self.until is not None
+            results = self._oracle.play(list(group.values()), repeats, charged=charged)
+            for known, more in zip(group, results, strict=True):
+                self._matches[known] = more and [*(self._matches.get(known) or ()), *more]
         return True
 
 
-def _standard_error(values: Vector) -> float:
+def standard_error(values: Vector) -> float:
+    """Of their mean. It is infinite for one value."""
     return float(values.std(ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else math.inf

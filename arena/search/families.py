@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
+from arena.games.finite import Experts
 from arena.plugins.catalogue import Catalogue, builtins
-from arena.search.script import Script, fit, mirrored, phase
+from arena.search.sequence import LossSequence, fit, mirrored, phase
 from arena.strategy.base import Game
 from arena.strategy.rules import Rules
 
@@ -38,12 +40,13 @@ class Member:
     #: Whether the actions are in reverse order.
     mirror: bool = False
 
-    def script(self) -> Script:
+    @cached_property
+    def sequence(self) -> LossSequence:
         family = self.family
         params = {name: family.choices[name][place] for name, place in self.places.items()}
         phases = family.adversary(family.game, np.random.default_rng(0), **params).phases
-        script = fit([phase(*each) for each in phases], family.game.horizon)
-        return mirrored(script) if self.mirror else script
+        sequence = fit([phase(*each) for each in phases], family.game.horizon)
+        return mirrored(sequence) if self.mirror else sequence
 
     def moved(self, name: str, steps: int) -> Self | None:
         """With one parameter so many choices further on, or at the last one. None if it is there already."""
@@ -53,10 +56,10 @@ class Member:
 
 def starting_members(rules: Rules, horizon: int) -> list[Member]:
     """Where tuning starts, the likeliest to hurt first. The very first is constant: all but action 0 lose."""
-    game = rules.view(horizon)
+    game = rules.view(horizon, "adversary")
     actions, root = game.actions, math.sqrt(horizon)
     two_halves, overtaking = (
-        Catalogue(builtins().plugins).find(name, game.name, "adversary").load()
+        Catalogue(builtins().plugins).find(name, Experts.name, "adversary").load()
         for name in ("two_halves", "overtaking")
     )
     either = False, True
@@ -80,11 +83,12 @@ def starting_members(rules: Rules, horizon: int) -> list[Member]:
     needle = min(3 * math.sqrt(actions) / root, 0.5)  # a gap that takes much of the match to detect
     late_gaps = 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1
     trap = Family(overtaking, game, {"gap": late_gaps, "turn": turns, "lead": gaps, "falling": [True]})
+    late = Family(overtaking, game, {"wait": turns, "turn": turns})
     # Only a learner that sees no more than its own loss can write an action off.
-    traps = [trap.member(turn=1 / 8, lead=0.35, gap=0.4)] if rules.shows_draw else []
+    traps = [trap.member(turn=1 / 8, lead=0.35, gap=0.4), late.member(wait=1 / 4, turn=1 / 16)]
     return [
         constant.member(),
-        *traps,
+        *(traps if rules.shows_draw else []),
         race.member(sprint=2 * root),
         change.member(turn=1 / 3),
         constant.member(gap=needle),

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from arena.errors import InputError
-from arena.search.finding import Evidence, Finding
-from arena.search.probe import in_range
-from arena.search.script import Script
+from arena.search.result import AttackResult, Incident
+from arena.search.sequence import LossSequence, in_range
 from arena.store.location import Location
 from arena.version import __version__
 
@@ -20,59 +19,59 @@ def column_names(actions: int) -> list[str]:
     return [f"action_{action}" for action in range(actions)]
 
 
-def file_of(finding: Finding, evidence: Evidence) -> str | None:
-    """The table that holds the evidence's sequence."""
-    if evidence.script is None:
+def file_of(result: AttackResult, incident: Incident) -> str | None:
+    """The table that holds the incident's sequence."""
+    if incident.sequence is None:
         return None
-    if finding.score and evidence.script is finding.score.script:
+    if result.score and incident.sequence is result.score.sequence:
         return LOSSES
-    return FAILURE if evidence is finding.failure else COUNTEREXAMPLE
+    return FAILURE if incident is result.failure else COUNTEREXAMPLE
 
 
-def _csv(script: Script, span: tuple[float, float]) -> bytes:
-    """Every digit is kept, since a tie between two totals may be what hurts."""
-    lines = [",".join(column_names(script[0].pattern.shape[1]))]
-    for rounds, pattern in script:
+def _csv(sequence: LossSequence, span: tuple[float, float]) -> bytes:
+    """The sequence as a table. Every digit is kept, since a tie of two totals may be what hurts."""
+    lines = [",".join(column_names(sequence[0].pattern.shape[1]))]
+    for rounds, pattern in sequence:
         rows = [",".join(repr(x).removesuffix(".0") for x in row) for row in in_range(pattern, span).tolist()]
         lines += (rows * -(-rounds // len(rows)))[:rounds]
     return "\n".join([*lines, ""]).encode()
 
 
-def _summary(finding: Finding, tables: list[str]) -> dict[str, Any]:
-    def told(evidence: Evidence | None) -> dict[str, Any] | None:
-        if evidence is None:
+def _summary(result: AttackResult, tables: list[str]) -> dict[str, Any]:
+    def described(incident: Incident | None) -> dict[str, Any] | None:
+        if incident is None:
             return None
-        return {"reason": evidence.reason, "file": file_of(finding, evidence), "repeat": evidence.repeat}
+        return {"reason": incident.reason, "file": file_of(result, incident), "repeat": incident.repeat}
 
-    score, bound = finding.score, finding.bound
+    score, bound = result.score, result.bound
     return {
         "written_by": _SIGNATURE,
         "version": __version__,
         **{
-            key: getattr(finding, key)
+            key: getattr(result, key)
             for key in ("learner", "game", "actions", "horizon", "seed", "evaluations")
         },
         "regret": score and score.regret,
         "interval": score and [score.regret - score.margin, score.regret + score.margin],
         "repeats": score.repeats if score else 0,
-        "enumerated": finding.enumerated,
+        "enumerated": result.enumerated,
         "bound": bound.value if bound and bound.universal else None,
-        "minimax": finding.minimax,
-        "counterexample": told(finding.counterexample),
-        "failure": told(finding.failure),
-        "notes": list(finding.notes),
+        "minimax": result.minimax,
+        "counterexample": described(result.counterexample),
+        "failure": described(result.failure),
+        "notes": list(result.notes),
         "tables": tables,
     }
 
 
-class Shelf:
-    """Where one attack's files go: ``folder`` within ``location``, or its top."""
+class AttackFolder:
+    """One attack's files. They are in the subfolder ``folder`` of ``location``, or else at its top."""
 
     def __init__(self, location: Location, folder: str = "") -> None:
         self._location, self._folder = location, folder
 
     def path(self, name: str) -> str:
-        """From the top of the location."""
+        """The path of one of its files, from the top of the location."""
         return f"{self._folder}/{name}" if self._folder else name
 
     def read(self, name: str) -> bytes | None:
@@ -106,14 +105,14 @@ class Shelf:
             location.create(trial := self.path(f"_{SUMMARY}")).close()
             location.delete(trial)
 
-    def write(self, finding: Finding, plot: bytes | None, span: tuple[float, float] = (0.0, 1.0)) -> None:
-        """The summary is removed first and written last, so it never describes other files than its own."""
-        scripts = {LOSSES: finding.score.script} if finding.score else {}
-        for evidence in (finding.counterexample, finding.failure):
-            if evidence and evidence.script and (name := file_of(finding, evidence)):
-                scripts[name] = evidence.script
-        contents = {name: _csv(script, span) for name, script in scripts.items()} | {PLOT: plot}
-        contents[SUMMARY] = f"{json.dumps(_summary(finding, list(scripts)), indent=1)}\n".encode()
+    def write(self, result: AttackResult, plot: bytes | None, span: tuple[float, float] = (0.0, 1.0)) -> None:
+        """Replace the files. The summary goes first and comes back last, so it never describes others."""
+        sequences = {LOSSES: result.score.sequence} if result.score else {}
+        for incident in (result.counterexample, result.failure):
+            if incident and incident.sequence and (name := file_of(result, incident)):
+                sequences[name] = incident.sequence
+        contents = {name: _csv(sequence, span) for name, sequence in sequences.items()} | {PLOT: plot}
+        contents[SUMMARY] = f"{json.dumps(_summary(result, list(sequences)), indent=1)}\n".encode()
         location = self._location
         with location.errors("write"):
             location.make_folder(self._folder)

@@ -5,19 +5,19 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from arena.search.contest import Rated
-from arena.search.patterns import random_length, random_level, random_pattern
-from arena.search.script import LEGIBLE_ROWS, Phase, Script, between, fit, length, phase
+from arena.search.comparison import Rated
+from arena.search.generation import random_length, random_level, random_pattern
+from arena.search.sequence import LEGIBLE_ROWS, LossSequence, Phase, between, fit, length, phase
 
 _MOST_PHASES = 2 * LEGIBLE_ROWS
 
 
 class Mutator:
-    """Each move gives phases of any total length, which ``child`` fits to the horizon."""
+    """Varies sequences. Each move gives phases of any total length, which ``child`` fits to the horizon."""
 
     def __init__(self, rng: np.random.Generator, actions: int, horizon: int) -> None:
         self._rng, self._actions, self._horizon = rng, actions, horizon
-        moves: dict[Callable[[Script], Sequence[Phase]], int] = {
+        moves: dict[Callable[[LossSequence], Sequence[Phase]], int] = {
             self._resize: 5,
             self._relevel: 4,
             self._overwrite: 4,
@@ -29,20 +29,21 @@ class Mutator:
         }
         self._moves = [move for move, weight in moves.items() for _ in range(weight)]
 
-    def child(self, hall: Sequence[Rated]) -> Script:
+    def child(self, best: Sequence[Rated]) -> LossSequence:
+        """A variation on one of these sequences, most often the first."""
         rng, horizon = self._rng, self._horizon
-        parent = hall[int(len(hall) * rng.random() ** 3)]
-        script, luck = parent.script, rng.random()
+        parent = best[int(len(best) * rng.random() ** 3)]
+        sequence, luck = parent.sequence, rng.random()
         if luck < 0.05:
-            other, point = hall[int(rng.integers(len(hall)))].script, self._stretch()[0]
-            return self._fitted([*between(script, 0, point), *between(other, point, horizon)], script)
-        if luck < 0.35 and parent.cut < horizon:
-            return self._fitted(self._fill(between(script, 0, parent.cut)), script)
+            other, point = best[int(rng.integers(len(best)))].sequence, self._stretch()[0]
+            return self._fitted([*between(sequence, 0, point), *between(other, point, horizon)], sequence)
+        if luck < 0.35 and parent.peak_round < horizon:
+            return self._fitted(self._fill(between(sequence, 0, parent.peak_round)), sequence)
         for _ in range(rng.geometric(0.7)):
-            script = self._fitted(self._moves[rng.integers(len(self._moves))](script), script)
-        return script
+            sequence = self._fitted(self._moves[rng.integers(len(self._moves))](sequence), sequence)
+        return sequence
 
-    def _fitted(self, parts: Sequence[Phase], otherwise: Script) -> Script:
+    def _fitted(self, parts: Sequence[Phase], otherwise: LossSequence) -> LossSequence:
         usable = length(parts) > 0 and len(parts) <= _MOST_PHASES
         return fit(parts, self._horizon) if usable else otherwise
 
@@ -53,19 +54,19 @@ class Mutator:
         start = int(rng.choice([0, horizon - rounds, *rng.integers(horizon - rounds + 1, size=2)]))
         return start, start + rounds
 
-    def _spliced(self, script: Script, start: int, stop: int, middle: Sequence[Phase]) -> list[Phase]:
-        return [*between(script, 0, start), *middle, *between(script, stop, self._horizon)]
+    def _spliced(self, sequence: LossSequence, start: int, stop: int, middle: Sequence[Phase]) -> list[Phase]:
+        return [*between(sequence, 0, start), *middle, *between(sequence, stop, self._horizon)]
 
-    def _new_phase(self, script: Script, start: int, rounds: int) -> Phase:
+    def _new_phase(self, sequence: LossSequence, start: int, rounds: int) -> Phase:
         """It singles out the actions that lead at ``start``, or any."""
         rng, actions = self._rng, self._actions
-        cast = rng.permutation(actions)
+        group = rng.permutation(actions)
         if rng.random() < 0.7:
-            totals = sum(n * pattern.mean(axis=0) for n, pattern in between(script, 0, start + 1))
-            cast = cast[np.argsort(np.asarray(totals)[cast], kind="stable")]
-        return Phase(rounds, random_pattern(rng, cast[: 1 + random_length(rng, actions - 1)], actions))
+            totals = sum(n * pattern.mean(axis=0) for n, pattern in between(sequence, 0, start + 1))
+            group = group[np.argsort(np.asarray(totals)[group], kind="stable")]
+        return Phase(rounds, random_pattern(rng, group[: 1 + random_length(rng, actions - 1)], actions))
 
-    def _fill(self, useful: Script) -> list[Phase]:
+    def _fill(self, useful: LossSequence) -> list[Phase]:
         """Make the part that raised the regret take up the whole match: slower, later or more often."""
         rng, ratio = self._rng, self._horizon / length(useful)
         if (luck := rng.random()) < 0.3:
@@ -76,7 +77,7 @@ class Mutator:
         parts[grown] = _resized(parts[grown], self._horizon - length(useful))
         return parts
 
-    def _repeated(self, unit: Script) -> list[Phase]:
+    def _repeated(self, unit: LossSequence) -> list[Phase]:
         rng = self._rng
         order = rng.permutation(self._actions) if rng.random() < 0.5 else np.arange(self._actions)
         parts = list(unit)
@@ -84,12 +85,12 @@ class Mutator:
             parts += [Phase(rounds, pattern[:, order]) for rounds, pattern in parts[-len(unit) :]]
         return parts
 
-    def _loop(self, script: Script) -> list[Phase]:
-        return self._repeated(between(script, 0, int(self._rng.integers(self._horizon)) + 1))
+    def _loop(self, sequence: LossSequence) -> list[Phase]:
+        return self._repeated(between(sequence, 0, int(self._rng.integers(self._horizon)) + 1))
 
-    def _resize(self, script: Script) -> list[Phase]:
+    def _resize(self, sequence: LossSequence) -> list[Phase]:
         """One phase gains or loses rounds, at the cost of another or of the end."""
-        rng, parts = self._rng, list(script)
+        rng, parts = self._rng, list(sequence)
         one, other = rng.integers(len(parts), size=2)
         step = random_length(rng, parts[one].rounds) * int(rng.choice([-1, 1]))
         if rng.random() < 0.7:  # whole cycles keep what follows in step
@@ -100,9 +101,9 @@ class Mutator:
             parts[other] = _resized(parts[other], -step)
         return parts
 
-    def _relevel(self, script: Script) -> list[Phase]:
+    def _relevel(self, sequence: LossSequence) -> list[Phase]:
         """One loss of one phase changes: in one cell, for one action, or wherever it stands."""
-        rng, parts = self._rng, list(script)
+        rng, parts = self._rng, list(sequence)
         chosen = rng.integers(len(parts))
         pattern = parts[chosen].pattern.copy()
         row, action = rng.integers(pattern.shape)
@@ -117,33 +118,33 @@ class Mutator:
         parts[chosen] = parts[chosen]._replace(pattern=pattern)
         return parts
 
-    def _overwrite(self, script: Script) -> list[Phase]:
+    def _overwrite(self, sequence: LossSequence) -> list[Phase]:
         start, stop = self._stretch()
-        return self._spliced(script, start, stop, [self._new_phase(script, start, stop - start)])
+        return self._spliced(sequence, start, stop, [self._new_phase(sequence, start, stop - start)])
 
-    def _insert(self, script: Script) -> list[Phase]:
+    def _insert(self, sequence: LossSequence) -> list[Phase]:
         start, stop = self._stretch()
-        return self._spliced(script, start, start, [self._new_phase(script, start, stop - start)])
+        return self._spliced(sequence, start, start, [self._new_phase(sequence, start, stop - start)])
 
-    def _delete(self, script: Script) -> list[Phase]:
-        return self._spliced(script, *self._stretch(), [])
+    def _delete(self, sequence: LossSequence) -> list[Phase]:
+        return self._spliced(sequence, *self._stretch(), [])
 
-    def _swap(self, script: Script) -> list[Phase]:
+    def _swap(self, sequence: LossSequence) -> list[Phase]:
         start, stop = self._stretch()
         order, pair = np.arange(self._actions), self._rng.choice(self._actions, 2, replace=False)
         order[pair] = pair[::-1]
-        middle = [Phase(rounds, pattern[:, order]) for rounds, pattern in between(script, start, stop)]
-        return self._spliced(script, start, stop, middle)
+        middle = [Phase(rounds, pattern[:, order]) for rounds, pattern in between(sequence, start, stop)]
+        return self._spliced(sequence, start, stop, middle)
 
-    def _fade(self, script: Script) -> list[Phase]:
+    def _fade(self, sequence: LossSequence) -> list[Phase]:
         """The losses of a stretch move towards one level, or away from it."""
         start, stop = self._stretch()
         level, contrast = self._rng.integers(3) / 2, self._rng.integers(1, 20) / 10
         middle = [
             phase(rounds, (level + contrast * (pattern - level)).clip(0, 1).round(4) + 0.0)
-            for rounds, pattern in between(script, start, stop)
+            for rounds, pattern in between(sequence, start, stop)
         ]
-        return self._spliced(script, start, stop, middle)
+        return self._spliced(sequence, start, stop, middle)
 
 
 def _resized(part: Phase, step: int) -> Phase:

@@ -30,7 +30,8 @@ class Folder:
         plan: The plan, with the ids that the folder has for its game and entrants.
         staging: Where parts are written before they are committed.
         missing: The plan's matches that the folder lacked when it was opened, in the plan's order.
-        notes: What opening it did that the user should know, a sentence each.
+        changes: What opening it did that the user should know, a sentence each.
+        notes: Those, and how many of the plan's matches it held already.
     """
 
     def __init__(
@@ -53,7 +54,8 @@ class Folder:
         if stored is not None and overwrite:
             _delete_superseded(location)
             layout.erase(location)
-        self.notes = resumption.carry_out(self.commit)
+        self.changes = resumption.carry_out(self.commit)
+        self.notes = [*self.changes, *resumption.played_already()]
 
     @property
     def remote(self) -> bool:

@@ -131,11 +131,15 @@ class Resumption:
             yield f"Changed since the last run: {', '.join(edited)}."
 
     def _contents(self) -> Iterator[str]:
-        location, planned = self._location, len(self._planned)
+        location = self._location
         if back := sum(len(matches) for *_, matches in self._returning):
             yield f"Superseded matches brought back: {back:,}."
         if any(part.damaged for part in self._parts):
             yield f"Some files in {location} are lost or damaged. Their matches are replayed."
+
+    def played_already(self) -> Iterator[str]:
+        """Notes on the plan's matches that need not be played."""
+        location, planned = self._location, len(self._planned)
         if played := planned - len(self.missing):
             yield f"{played:,} of {planned:,} matches are already in {location}."
             if self._old.compile != self._new.compile:

@@ -4,7 +4,7 @@ import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeAlias
 
 import numpy as np
 from pydantic import (
@@ -100,6 +100,11 @@ class Entrant(Entry):
             super().__init__(name=name, **keys)
         except ValidationError as error:
             raise input_error(error, "Entrant", Entry) from None
+
+
+#: What ``arena.play`` and ``arena.attack`` take as a strategy: a name, a class or an entry.
+EntrantLike: TypeAlias = str | type | Entrant | Mapping[str, Any]
+PathLike: TypeAlias = str | os.PathLike[str]
 
 
 class AttackBudget(_Settings):

@@ -10,6 +10,8 @@ from arena.strategy.rules import Rules
 from arena.tournament.hashing import stream
 from arena.tournament.plan import ResolvedEntrant
 
+#: For a plugin's constructor before the run. A slower one is left to its matches.
+TRIAL_SECONDS = 10
 #: Maps a function over entrants somewhere that a hang or a crash does no harm. In place of a result
 #: it may give an object whose ``error`` says what happened.
 Trial: TypeAlias = Callable[[Callable[[ResolvedEntrant], Any], Sequence[ResolvedEntrant]], Sequence[Any]]

@@ -1,4 +1,4 @@
-"""Learners with a planted weakness. They are plain Python, so that no test waits for the compiler."""
+"""Learners with a planted weakness, and a game. All are plain Python, so no test waits for the compiler."""
 
 import os
 import time
@@ -65,3 +65,22 @@ class Dies(Soft):
         if self.overtaken():
             os._exit(3)
         return super().play(t)
+
+
+class Late(arena.Rules):
+    delay: int = 1
+    shows_draw = False
+    learner, adversaries = arena.ExpertsLearner, (arena.Oblivious, arena.Adaptive)
+
+    class Round(arena.Round):
+        def __init__(self, game):
+            self.delay, self.past = game.delay, []
+
+        def play(self, t):
+            p = self.learner.play(t)
+            self.past.append(np.array(self.adversary.play(t)))
+            action = self.draw(p)
+            if t > self.delay:
+                self.learner.update(t - self.delay, self.past[t - self.delay - 1])
+            self.adversary.update(t, action)
+            self.record(distribution=p, action=action, losses=self.past[-1])

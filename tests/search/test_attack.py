@@ -10,10 +10,11 @@ import pytest
 from scipy.special import softmax
 
 import arena
+from arena.attacks import runner_for
 from arena.execution.pool import Pool
-from arena.search import bench
-from arena.search.script import expand
-from arena.search.siege import besiege, probe_for
+from arena.search import oracle
+from arena.search.scoring import attack_learner
+from arena.search.sequence import expand
 from arena.tournament.resolve import resolve
 from benchmarks.attack import DrawingHedge, hedge_regret
 from tests.search.targets import Boastful, Cheats, Dies, Drawing, FalseEarly, Hangs, Raises, Soft
@@ -43,7 +44,7 @@ def test_it_finds_the_exact_worst_case_of_hedge_in_two_phases():
     assert found.bound == pytest.approx(math.sqrt(1000 * math.log(2) / 2))
     assert found.enumerated is found.counterexample is found.failure is None
     assert "≤ true worst case ≤ declared bound 18.62 minimax value 12.61" in text(found)
-    assert len(found._finding.score.script) == 2
+    assert len(found._result.score.sequence) == 2
 
 
 @pytest.mark.parametrize("actions", [2, 10])
@@ -128,7 +129,7 @@ def test_a_random_learner_is_scored_on_fresh_seeds_without_the_searchs_luck(tmp_
 
 def test_a_budget_in_seconds_is_kept(monkeypatch):
     ticks = itertools.count()
-    monkeypatch.setattr(bench, "time", type("Clock", (), {"monotonic": lambda: next(ticks) / 100}))
+    monkeypatch.setattr(oracle, "time", type("Clock", (), {"monotonic": lambda: next(ticks) / 100}))
     found = arena.attack(Soft, horizon=12, seconds=3, workers=0, progress=False)
     assert found.evaluations > 20 and 200 < next(ticks) < 320
     assert found.regret >= 0.99 * 1.9242343145  # the worst case over 0/1 losses, by dynamic programming
@@ -217,17 +218,19 @@ def test_a_bound_that_raises_is_a_failure():
 
 def test_ray_finds_the_same_and_contains_a_hang_and_a_crash(monkeypatch):
     sides = {"learners": [Drawing, Hangs, Dies], "adversaries": ["coin_flips"]}
-    probe = probe_for(resolve(arena.Tournament(game={"name": "experts", "actions": 2}, horizons=12, **sides)))
-    with Pool(2, None, probe) as pool:
-        there = besiege(pool, probe, 0, bench.Budget(150), lambda share: None).score
-        monkeypatch.setattr(bench, "HANG_SECONDS", 3.0)
-        monkeypatch.setattr(bench, "_HANG_FACTOR", 0)
-        hung, died = (besiege(pool, probe, n, bench.Budget(100), lambda share: None) for n in (1, 2))
+    runner = runner_for(
+        resolve(arena.Tournament(game={"name": "experts", "actions": 2}, horizons=12, **sides))
+    )
+    with Pool(2, None, runner) as pool:
+        there = attack_learner(pool, runner, 0, oracle.Budget(150), lambda share: None).score
+        monkeypatch.setattr(oracle, "HANG_SECONDS", 3.0)
+        monkeypatch.setattr(oracle, "_HANG_FACTOR", 0)
+        hung, died = (attack_learner(pool, runner, n, oracle.Budget(100), lambda share: None) for n in (1, 2))
     here = attack(Drawing, evaluations=150)
-    assert np.array_equal(here.losses, expand(there.script)) and here.regret == there.regret
+    assert np.array_equal(here.losses, expand(there.sequence)) and here.regret == there.regret
     for found, cause in (hung, "did not finish in 3 s"), (died, "exit status 3"):
         assert cause in found.failure.reason and found.score.regret > 0
-        assert (expand(found.failure.script).cumsum(axis=0) @ [1, -1]).max() >= 5
+        assert (expand(found.failure.sequence).cumsum(axis=0) @ [1, -1]).max() >= 5
 
 
 def test_the_plot_shows_the_response_and_takes_the_label_as_text():

@@ -1,5 +1,6 @@
 """The attack within a tournament."""
 
+import itertools
 import math
 
 import pandas as pd
@@ -9,7 +10,7 @@ import arena
 from arena import attacks
 from arena.cli.main import main
 from arena.tournament.presets import find_tournament
-from tests.search.targets import FalseEarly, Raises, Soft
+from tests.search.targets import FalseEarly, Late, Raises, Soft
 
 CUP = {
     "game": {"name": "experts", "actions": 2},
@@ -24,14 +25,14 @@ CUP = {
 @pytest.fixture
 def searched(monkeypatch):
     """The learners that have been attacked, in order. Plots are left out, since they take the longest."""
-    labels, besiege = [], attacks.besiege
+    labels, attack_learner = [], attacks.attack_learner
 
-    def noting(pool, probe, learner, *rest, **keys):
-        labels.append(probe.plan.learners[learner].label)
-        return besiege(pool, probe, learner, *rest, **keys)
+    def noting(pool, runner, learner, *rest, **keys):
+        labels.append(runner.plan.learners[learner].label)
+        return attack_learner(pool, runner, learner, *rest, **keys)
 
-    monkeypatch.setattr(attacks, "besiege", noting)
-    monkeypatch.setattr(attacks, "_picture", lambda finding: None)
+    monkeypatch.setattr(attacks, "attack_learner", noting)
+    monkeypatch.setattr(attacks, "_picture", lambda result: None)
     return labels
 
 
@@ -73,7 +74,7 @@ def test_rows_against_an_old_sequence_never_mix_with_the_new(tmp_path, searched)
 
 
 def test_an_interrupted_attack_keeps_the_learners_that_it_finished(tmp_path, searched, monkeypatch):
-    def interrupt(finding):
+    def interrupt(result):
         if searched == ["soft", "uniform"]:
             raise KeyboardInterrupt
 
@@ -152,7 +153,7 @@ def test_the_caller_overrides_the_file(in_file, argument, flags, budget, tmp_pat
     def play(*_, **__):
         raise Reached(None)
 
-    monkeypatch.setattr(attacks, "besiege", search)
+    monkeypatch.setattr(attacks, "attack_learner", search)
     monkeypatch.setattr("arena.execution.run.run_plan", play)
     file, out = tmp_path / "cup.toml", str(tmp_path / "out")
     text = 'game = "experts"\nlearners = ["uniform"]\nadversaries = ["coin_flips"]\n'
@@ -181,3 +182,29 @@ def test_flags_that_make_no_sense_are_refused(flags, message, tmp_path, capsys):
 
 def test_the_experts_and_bandit_presets_attack_unasked():
     assert find_tournament("experts").attack and find_tournament("bandit").attack
+
+
+def test_a_game_of_ones_own_is_attacked_with_its_keys(tmp_path, searched):
+    game = {"name": "late", "actions": 2, "delay": 12}
+    results = run(tmp_path, game=game, plugins=[Late], learners=[Soft])
+    assert results.leaderboard()["worst_case_regret"].tolist() == [12 / 2]  # told nothing, it stays uniform
+    found = arena.attack(
+        Soft, game="late", plugins=[Late], horizon=4, evaluations=330, workers=0, progress=False
+    )
+    assert found.enumerated == pytest.approx(max(map(late_regret, itertools.product((-1, 0, 1), repeat=4))))
+
+
+def test_a_fault_of_the_game_is_not_put_down_to_the_learner(tmp_path):
+    class Faulty(Late):
+        class Round(arena.Round):
+            def play(self, t):
+                self.adversary.play(t, 1, 2)
+
+    with pytest.raises(arena.InputError, match=r"^the game .*failed.* test_tournament.py:\d+: TypeError"):
+        run(tmp_path, game="faulty", plugins=[Faulty])
+
+
+def late_regret(gaps):
+    """Of ``Soft`` when losses come a round late. A gap is action 0's loss less action 1's."""
+    weights = [1 / (1 + math.exp(sum(gaps[: max(t - 1, 0)]))) for t in range(len(gaps))]
+    return sum(p * gap for p, gap in zip(weights, gaps, strict=True)) - min(sum(gaps), 0)

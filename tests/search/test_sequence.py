@@ -2,30 +2,31 @@ import numpy as np
 import pytest
 
 import arena
-from arena.search.contest import Rated
+from arena.search.comparison import Rated
 from arena.search.families import starting_members
+from arena.search.generation import every_binary, random_phases
 from arena.search.mutations import Mutator
-from arena.search.patterns import every_binary, random_phases
-from arena.search.script import between, bin_means, bins, expand, held, phase, size, transcribe
+from arena.search.sequence import between, bin_means, bins, expand, phase, size, transcribe, truncated
 from arena.tournament.resolve import resolve
 
 
 @pytest.mark.parametrize(("actions", "horizon"), [(2, 1), (2, 2), (3, 7), (2, 100), (7, 301)])
 def test_every_sequence_tried_is_legal_and_survives_cutting_and_transcribing(actions, horizon):
     rng = np.random.default_rng(0)
-    classics = [member.script() for member in starting_members(rules_of("bandit", actions), horizon)]
-    scripts = [*classics, *(random_phases(rng, actions, horizon) for _ in range(20))]
+    classics = [member.sequence for member in starting_members(rules_of("bandit", actions), horizon)]
+    sequences = [*classics, *(random_phases(rng, actions, horizon) for _ in range(20))]
     mutator = Mutator(rng, actions, horizon)
     for _ in range(150):
-        hall = [Rated(script, horizon) for script in scripts[-8:]]
-        hall[0].cut = (horizon + 1) // 2
-        scripts.append(mutator.child(hall))
-    for script in scripts:
-        losses = expand(script)
+        best = [Rated(each, each, np.zeros(1), 0.0, (horizon + 1) // 2) for each in sequences[-8:]]
+        sequences.append(mutator.child(best))
+    for sequence in sequences:
+        losses = expand(sequence)
         assert losses.shape == (horizon, actions) and losses.min() >= 0 and losses.max() <= 1
         start, stop = sorted(rng.choice(horizon + 1, 2, replace=False))
-        assert np.array_equal(expand(between(script, start, stop)), losses[start:stop])
-        assert np.array_equal(expand(held(script, stop)), losses * (np.arange(horizon) < stop)[:, None])
+        assert np.array_equal(expand(between(sequence, start, stop)), losses[start:stop])
+        assert np.array_equal(
+            expand(truncated(sequence, stop)), losses * (np.arange(horizon) < stop)[:, None]
+        )
         assert np.array_equal(expand(transcribe(losses)), losses)
 
 
@@ -37,13 +38,13 @@ def test_transcribing_finds_the_phases_and_keeps_noise_verbatim():
 
 
 def test_the_enumeration_has_each_sequence_once():
-    assert len({expand(script).tobytes() for script in every_binary(3, 3)}) == 2**9
+    assert len({expand(sequence).tobytes() for sequence in every_binary(3, 3)}) == 2**9
 
 
 def test_a_plots_bins_hold_whole_cycles():
-    script = phase(999, [[1, 0], [0, 1], [0, 1]]), phase(1000, [[1, 0], [0, 1]])
-    edges = bins(script)
-    assert set(bin_means(expand(script), edges)[:, 0]) == {1 / 3, 1 / 2}
+    sequence = phase(999, [[1, 0], [0, 1], [0, 1]]), phase(1000, [[1, 0], [0, 1]])
+    edges = bins(sequence)
+    assert set(bin_means(expand(sequence), edges)[:, 0]) == {1 / 3, 1 / 2}
 
 
 def rules_of(game, actions):

@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from arena.errors import InputError
-from arena.plugins.catalogue import Catalogue, builtins
 from arena.search import files
-from arena.search.files import Shelf
-from arena.search.finding import Finding
+from arena.search.files import AttackFolder
+from arena.search.generation import builtin_roster
+from arena.search.result import AttackResult
 from arena.store import layout
 from arena.store.location import Location
 from arena.tournament import trials
 from arena.tournament.hashing import digest
 from arena.tournament.plan import Plan
-from arena.tournament.roster import Candidate, Roster
+from arena.tournament.roster import Candidate
 from arena.tournament.settings import Entry
 from arena.wording import quoted
 
@@ -29,11 +29,11 @@ _LABELS = {
 }
 
 
-class Archive:
+class StoredAttacks:
     """The attacks in a results folder.
 
-    Each has a subfolder that is named after all that decides it: the learner's code and parameters, the
-    game, the seed, the horizon and the budget. So a resumed run finds its own attacks, and no others.
+    The name of each one's subfolder hashes all that decides it: the learner's code and parameters,
+    the game, the seed, the horizon and the budget. So a resumed run finds its own attacks, and no others.
     """
 
     def __init__(self, plan: Plan, location: Location, evaluations: int) -> None:
@@ -44,27 +44,27 @@ class Archive:
             f"{re.sub(r'[^a-zA-Z0-9_]', '_', one.plugin.name)[:40]}-{digest([one.identity, *setting])[:12]}"
             for one in plan.learners
         )
-        self.shelves = [Shelf(location, f"{layout.ATTACKS}/{name}") for name in names]
+        self._folders = [AttackFolder(location, f"{layout.ATTACKS}/{name}") for name in names]
 
     def missing(self) -> list[int]:
         """The learners that have yet to be attacked."""
-        return [learner for learner in range(len(self.shelves)) if self._summary(learner) is None]
+        return [learner for learner in range(len(self._folders)) if self._summary(learner) is None]
 
     def _summary(self, learner: int) -> dict[str, Any] | None:
-        shelf = self.shelves[learner]
-        summary = shelf.summary()
+        folder = self._folders[learner]
+        summary = folder.summary()
         tables = summary.get("tables") if summary else None
         if not isinstance(tables, list):
             return None
-        whole = all(name in files.TABLES and self._location.exists(shelf.path(name)) for name in tables)
+        whole = all(name in files.TABLES and self._location.exists(folder.path(name)) for name in tables)
         return summary if whole else None
 
-    def add(self, learner: int, finding: Finding, plot: bytes | None, span: tuple[float, float]) -> None:
+    def add(self, learner: int, result: AttackResult, plot: bytes | None, span: tuple[float, float]) -> None:
         """Store an attack, and read its sequences back while the workers are busy with other learners."""
-        shelf = self.shelves[learner]
-        shelf.write(finding, plot, span)
+        folder = self._folders[learner]
+        folder.write(result, plot, span)
         for table in (self._summary(learner) or {}).get("tables", ()):
-            self._candidate(shelf, table)
+            self._candidate(folder, table)
 
     def entered(self) -> Plan:
         """The plan, with every sequence that has been found as one more adversary."""
@@ -72,7 +72,7 @@ class Archive:
         adversaries, entries = list(plan.adversaries), list(plan.settings["adversaries"])
         notes, attacks = list(plan.notes), {}
         twins: dict[str, list[str]] = {}
-        for learner, shelf in enumerate(self.shelves):
+        for learner, folder in enumerate(self._folders):
             if (summary := self._summary(learner)) is None:
                 continue
             name = plan.learners[learner].label
@@ -81,13 +81,13 @@ class Archive:
                 label = _LABELS[table].format(name)
                 while any(label == known.label for known in adversaries):
                     label += "'"
-                candidate = self._candidate(shelf, table)
+                candidate = self._candidate(folder, table)
                 entrant = replace(candidate.entrant, label=label)
                 if twin := next((a for a in adversaries if a.behaviour == entrant.behaviour), None):
                     twins.setdefault(twin.label, []).append(name)
                     continue
                 adversaries.append(entrant)
-                attacks[label] = file = shelf.path(table)
+                attacks[label] = file = folder.path(table)
                 place = self._location if self._location.remote else self._location.address
                 params = candidate.entry["params"] | {"path": f"{place}/{file}"}
                 entries.append(candidate.entry | {"label": label, "params": params})
@@ -95,24 +95,24 @@ class Archive:
         settings = {**plan.settings, "adversaries": entries}
         return replace(plan, adversaries=adversaries, notes=notes, attacks=attacks, settings=settings)
 
-    def _candidate(self, shelf: Shelf, table: str) -> Candidate:
-        """Reading is slow, and learners often share a sequence, so each is read once."""
-        content = shelf.read(table) or b""
+    def _candidate(self, folder: AttackFolder, table: str) -> Candidate:
+        """The adversary that replays a table. Learners often share a sequence, so each is read once."""
+        content = folder.read(table) or b""
         if (known := (table, sha256(content).digest())) not in self._read:
-            self._read[known] = self._replay_of(content, shelf, table)
+            self._read[known] = self._replay_of(content, folder, table)
         return self._read[known]
 
-    def _replay_of(self, content: bytes, shelf: Shelf, table: str) -> Candidate:
-        """The file is read as a user's own would be, so that ``arena replay`` meets the same adversary."""
+    def _replay_of(self, content: bytes, folder: AttackFolder, table: str) -> Candidate:
+        """Read a table as a user's own would be read, so that ``arena replay`` meets the same adversary."""
         rules = self._plan.rules
-        params: dict[str, Any] = {"columns": files.column_names(rules.view(1).actions)}
+        params: dict[str, Any] = {"columns": files.column_names(rules.size())}
         if (rules.offset, rules.scale) != (0, 1):
             params["range"] = rules.identity()["range"]
         with tempfile.TemporaryDirectory() as scratch:
             Path(scratch, table).write_bytes(content)
-            roster = Roster("adversary", rules, Catalogue(builtins().plugins), Path(scratch))
+            roster = builtin_roster(rules.size(), Path(scratch))
             entry = Entry(name="replay", params={"path": table, **params})
-            (candidate,) = roster.named([entry], f"{self._location}/{shelf.path(table)}")
+            (candidate,) = roster.named([entry], f"{self._location}/{folder.path(table)}")
         described = trials.describe(candidate.entrant)
         if (
             isinstance(described, trials.Objection)
@@ -120,7 +120,7 @@ class Archive:
             or described.horizon != max(self._plan.horizons)
         ):
             raise InputError(
-                f"{self._location}: {shelf.path(table)} is not as the attack wrote it. "
+                f"{self._location}: {folder.path(table)} is not as the attack wrote it. "
                 "Delete it, and it will be searched for again."
             )
         return replace(candidate, entrant=replace(candidate.entrant, description=described))

@@ -1,21 +1,34 @@
-"""What an attack on one learner comes to."""
+"""The result of an attack on one learner."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from arena.search.script import Script
+from arena.search.sequence import LossSequence
 from arena.strategy.base import Integers, Matrix, Vector
 
 
-class Evidence(NamedTuple):
+class Incident(NamedTuple):
     """A broken guarantee or a failed match, with what brings it about."""
 
     reason: str
     #: None if the learner failed before it met a sequence, or if its sequence was lost with its process.
-    script: Script | None
+    sequence: LossSequence | None
     repeat: int
+    round: int | None = None
     traceback: str | None = None
+
+
+def breach(guarantees: Sequence[Mapping[str, Any]], repeat: int) -> Incident | None:
+    """The earliest violation among one match's audit rows, as yet without its sequence."""
+    if not (broken := [row for row in guarantees if row["verdict"] == "violated"]):
+        return None
+    from arena.audit.pooled import above  # imports pandas, which most workers never need
+
+    row = min(broken, key=lambda row: row["round"])
+    reason = f"In round {row['round']:,}, regret is {above(row['round_regret'], row['round_bound'])}."
+    formula = f" The guarantee is {row['name']}." if row["name"] else ""
+    return Incident(reason + formula, None, repeat, row["round"])
 
 
 class Bound(NamedTuple):
@@ -31,9 +44,9 @@ class Bound(NamedTuple):
 
 @dataclass(frozen=True)
 class Score:
-    """The winner on seeds that the search never used: a tournament's repeats 0, 1, ..."""
+    """The sequence found, and its regret on seeds that the search never used: repeats 0, 1, ..."""
 
-    script: Script
+    sequence: LossSequence
     repeats: int
     regret: float
     #: Half the width of the 95% interval.
@@ -49,7 +62,9 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Finding:
+class AttackResult:
+    """All that is printed, plotted and stored of an attack."""
+
     learner: str
     game: str
     actions: int
@@ -64,6 +79,6 @@ class Finding:
     minimax: float | None
     #: A regret that some sequence forces on every learner.
     floor: float
-    counterexample: Evidence | None
-    failure: Evidence | None
+    counterexample: Incident | None
+    failure: Incident | None
     notes: Sequence[str]

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from arena.strategy.base import Integers, Matrix
 
-#: A script with more rows of losses than this is a recording, which no person would read.
+#: A sequence with more rows of losses than this is a recording, which no person would read.
 LEGIBLE_ROWS = 64
 _LONGEST_PERIOD = 12
 _MOST_BINS = 250
@@ -22,35 +22,36 @@ class Phase(NamedTuple):
     pattern: Matrix
 
 
-Script: TypeAlias = tuple[Phase, ...]
+LossSequence: TypeAlias = tuple[Phase, ...]
 
 
 def phase(rounds: float, pattern: ArrayLike) -> Phase:
     return Phase(int(rounds), np.atleast_2d(np.asarray(pattern, np.float64)))
 
 
-def expand(script: Script) -> Matrix:
+def expand(sequence: LossSequence) -> Matrix:
     """The losses, with a row for each round."""
-    return np.concatenate([np.tile(rows, (-(-count // len(rows)), 1))[:count] for count, rows in script])
+    return np.concatenate([np.tile(rows, (-(-count // len(rows)), 1))[:count] for count, rows in sequence])
 
 
-def length(script: Iterable[Phase]) -> int:
-    return sum(part.rounds for part in script)
+def length(sequence: Iterable[Phase]) -> int:
+    return sum(part.rounds for part in sequence)
 
 
-def size(script: Script) -> int:
+def size(sequence: LossSequence) -> int:
     """How many rows it takes to write down."""
-    return sum(len(part.pattern) for part in script)
+    return sum(len(part.pattern) for part in sequence)
 
 
-def key(script: Script) -> int:
-    return hash(tuple((part.rounds, part.pattern.tobytes()) for part in script))
+def key(sequence: LossSequence) -> int:
+    """A hash of its phases, by which a sequence is recognised when it comes up again."""
+    return hash(tuple((part.rounds, part.pattern.tobytes()) for part in sequence))
 
 
-def between(script: Script, start: int, stop: int) -> Script:
+def between(sequence: LossSequence, start: int, stop: int) -> LossSequence:
     """The rounds from ``start`` up to ``stop``, counted from 0."""
     parts, first = [], 0
-    for rounds, pattern in script:
+    for rounds, pattern in sequence:
         low, high = max(start - first, 0), min(stop - first, rounds)
         if low < high:
             if shift := low % len(pattern):
@@ -60,7 +61,7 @@ def between(script: Script, start: int, stop: int) -> Script:
     return tuple(parts)
 
 
-def fit(parts: Iterable[Phase], horizon: int) -> Script:
+def fit(parts: Iterable[Phase], horizon: int) -> LossSequence:
     """Exactly ``horizon`` rounds: the excess is dropped, or the last phase goes on. Like phases merge."""
     fitted: list[Phase] = []
     given = [part for part in parts if part.rounds > 0]
@@ -74,24 +75,32 @@ def fit(parts: Iterable[Phase], horizon: int) -> Script:
     return tuple(fitted)
 
 
-def mirrored(script: Script) -> Script:
+def mirrored(sequence: LossSequence) -> LossSequence:
     """With the actions in reverse order."""
-    return tuple(Phase(rounds, pattern[:, ::-1]) for rounds, pattern in script)
+    return tuple(Phase(rounds, pattern[:, ::-1]) for rounds, pattern in sequence)
 
 
-def held(script: Script, rounds: int) -> Script:
+def truncated(sequence: LossSequence, rounds: int) -> LossSequence:
     """The first ``rounds`` rounds, and then no loss at all, which keeps any learner's regret where it is."""
-    horizon = length(script)
+    horizon = length(sequence)
     if rounds >= horizon:
-        return script
-    return fit([*between(script, 0, rounds), phase(horizon, np.zeros(script[0].pattern.shape[1]))], horizon)
+        return sequence
+    return fit(
+        [*between(sequence, 0, rounds), phase(horizon, np.zeros(sequence[0].pattern.shape[1]))], horizon
+    )
 
 
-def bins(script: Script) -> Integers:
+def in_range(losses: Matrix, span: tuple[float, float]) -> Matrix:
+    """Losses in [0, 1] as a table with that range holds them."""
+    low, high = span
+    return np.asarray((low + (high - low) * losses).clip(low, high))
+
+
+def bins(sequence: LossSequence) -> Integers:
     """The edges of a few hundred stretches to average over. Each holds whole cycles, or means would beat."""
-    horizon, start = length(script), 0
+    horizon, start = length(sequence), 0
     width, edges = -(-horizon // _MOST_BINS), [0]
-    for rounds, pattern in script:
+    for rounds, pattern in sequence:
         cycle = 1 if width == 1 else len(pattern) if len(pattern) <= LEGIBLE_ROWS else 2
         step = math.ceil(width / cycle) * cycle
         edges += [*range(start + step, start + rounds - step + 1, step), start + rounds]
@@ -103,7 +112,7 @@ def bin_means(rows: Matrix, edges: Integers) -> Matrix:
     return np.asarray(np.add.reduceat(rows, edges[:-1]) / np.diff(edges)[:, None])
 
 
-def transcribe(losses: Matrix) -> Script:
+def transcribe(losses: Matrix) -> LossSequence:
     """The same losses, as repeating phases for as long as those are legible, and verbatim after that."""
     horizon = len(losses)
     breaks = {

@@ -1,0 +1,178 @@
+"""The search itself: its stages, and the share of the budget that each gets."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+
+import numpy as np
+
+from arena.search.comparison import ROUNDING, Comparison, Rated
+from arena.search.families import Member, starting_members
+from arena.search.generation import builtin_sequences, every_binary, random_phases
+from arena.search.mutations import Mutator
+from arena.search.opening import Opening
+from arena.search.oracle import RegretOracle, SearchEnded
+from arena.search.sequence import LEGIBLE_ROWS, LossSequence, Phase, key, size
+from arena.search.simplify import simplifications
+from arena.strategy.rules import Rules
+
+#: The most cells of a game whose 0/1 sequences are enumerated, if the budget has room for them.
+_MOST_ENUMERATED_CELLS = 20
+_MOST_EXPLORED = 1_500
+#: The evaluations that the opening may always take. It may also take three tenths of a larger budget.
+_OPENING, _OPENING_IF_RANDOM = 150, 500
+#: The local search gives up after this many sequences for each cell of the game have brought nothing.
+_PATIENCE = 100
+_BATCH = 32
+_KEPT, _KEPT_RECORDINGS, _KEPT_IF_RANDOM = 8, 2, 4
+
+
+class Search:
+    """Looks for the sequence that gives one learner the most regret.
+
+    Attributes:
+        enumerated: The highest regret over all 0/1 sequences, if every one was played.
+        enough_to_enumerate: The evaluations which that takes, or None if the game is too large.
+    """
+
+    def __init__(self, oracle: RegretOracle, rules: Rules, rng: np.random.Generator) -> None:
+        self._oracle, self._rules, self._rng = oracle, rules, rng
+        self._comparison = Comparison(oracle, 1)
+        self._opening = Opening(oracle, self._comparison)
+        self._best: list[Rated] = []  # best first, and empty for as long as the opening's best stands
+        self._first: LossSequence | None = None  # the first sequence played, if the learner finished on it
+        self._simplest: LossSequence | None = None
+        self._seeds = 1  # on which a new sequence is first played, where regret is random
+        cells = oracle.actions * oracle.horizon
+        self._patience = _PATIENCE * cells
+        self.enumerated: float | None = None
+        self.enough_to_enumerate = int(1.25 * 2**cells) + 10 if cells <= _MOST_ENUMERATED_CELLS else None
+
+    def run(self) -> LossSequence | None:
+        """The sequence found, or None if the learner finished on none."""
+        with suppress(SearchEnded):
+            self._run_stages()
+        oracle, constant = self._oracle, self._opening.constant
+        if (best := self._best[0] if self._best else self._opening.best) is None:
+            return self._first
+        found = self._simplest or best.best_form
+        with suppress(SearchEnded):
+            if oracle.random and constant and key(constant.best_form) != key(found):
+                # A few lucky matches may have misled, so the two meet on new seeds, outside the budget.
+                winner = Comparison(oracle, None).challenge(found, constant.best_form, 4)
+                return (winner or constant).best_form
+            if not oracle.play([found], oracle.new_repeats(1), charged=False)[0]:
+                return best.sequence  # the learner fails on the rounds without loss that follow the peak
+        return found
+
+    def _run_stages(self) -> None:
+        oracle = self._oracle
+        starts = starting_members(self._rules, oracle.horizon)
+        oracle.prepare(starts[0].sequence)
+        constants = self._constants(starts[0].sequence)
+        self._seeds = int(np.clip(np.sqrt(oracle.room(1) / 2_000), 1, 8))
+        self._enumerate()
+        self._open(constants, starts)
+        if oracle.room(1) < _BATCH * self._price and self._opening.best and not self._best:
+            return
+        self._keep(filter(None, [self._opening.best]))
+        # With a budget in seconds, the matches that score a random learner must fit in as well.
+        improved, simplified = (0.72, 0.84) if oracle.random and oracle.timed else (0.9, 1)
+        self._explore(improved)
+        if self._best:
+            explored = self._best[0].mean
+            self._try(self._mutants(), improved)
+            for simpler in simplifications(oracle, self._best, explored, 16 * self._seeds, simplified):
+                self._simplest = simpler
+
+    def _constants(self, first: LossSequence) -> list[LossSequence]:
+        """The constant sequences that spare one action: the first, the last, and the one least played.
+
+        Playing the first twice also shows what a match costs, and whether chance plays a part.
+        """
+        spared = [0, self._oracle.actions - 1]
+        if matches := self._comparison.sample(first):
+            self._first = first
+            weights = np.sum([match.details.weights for match in matches if match.details], axis=(0, 1))
+            spared.append(int(weights.argmin()) if weights.min() < weights[-1] - ROUNDING else 0)
+        ((rounds, row),) = first
+        return [(Phase(rounds, np.roll(row, action)),) for action in dict.fromkeys(spared)]
+
+    def _enumerate(self) -> None:
+        oracle = self._oracle
+        if not self.enough_to_enumerate or 2 ** (oracle.actions * oracle.horizon) > oracle.room(0.85):
+            return
+        waiting = every_binary(oracle.actions, oracle.horizon)
+        while batch := list(islice(waiting, 16 * _BATCH)):
+            if oracle.random or oracle.room(0.95) < len(batch):
+                return
+            self._keep(Comparison(oracle, 1).rate(batch))  # a new one, or all would stay in memory
+        self.enumerated = self._best[0].mean if self._best else None
+
+    def _open(self, constants: Sequence[LossSequence], starts: Sequence[Member]) -> None:
+        """A small budget goes to the classic families alone, since nothing else finds as much so soon."""
+        oracle = self._oracle
+        left, least = oracle.room(1), _OPENING_IF_RANDOM if oracle.random else _OPENING
+        self._comparison.until = until = self._until(1 if left < 1.5 * least else max(least / left, 0.3))
+        self._opening.run(constants, starts, max(1, oracle.room(until) // (24 * len(starts))))
+        self._comparison.until = 1
+
+    def _explore(self, at_most: float) -> None:
+        oracle = self._oracle
+        # The built-ins come first and get more seeds, since the attack must not fall short of them.
+        tuned = [member.sequence for member in self._opening.members if not oracle.random]
+        oblivious, reacting = builtin_sequences(self._rules, oracle.horizon, self._rng)
+        until = self._until(0.3)
+        self._try(chain(tuned, oblivious), at_most, 2 * self._seeds)
+        others = chain(map(oracle.record, reacting), self._random_sequences())
+        self._try(islice(others, min(_MOST_EXPLORED, self._patience)), max(until, self._until(0.2)))
+
+    def _random_sequences(self) -> Iterator[LossSequence]:
+        while True:
+            yield random_phases(self._rng, self._oracle.actions, self._oracle.horizon)
+
+    def _mutants(self) -> Iterator[LossSequence]:
+        mutator, others = (
+            Mutator(self._rng, self._oracle.actions, self._oracle.horizon),
+            self._random_sequences(),
+        )
+        best, idle = -np.inf, 0
+        while idle < self._patience:
+            mean = self._best[0].mean
+            best, idle = (mean, 0) if mean > best + ROUNDING else (best, idle + 1)
+            yield next(others) if self._rng.random() < 0.1 else mutator.child(self._best)
+
+    def _until(self, part: float) -> float:
+        """The share of the budget that is gone once this part of what is left has been spent."""
+        return 1 - (1 - self._oracle.spent()) * (1 - part)
+
+    @property
+    def _price(self) -> int:
+        """About how many evaluations it takes to try one sequence."""
+        return 5 * self._seeds if self._oracle.random else 1
+
+    def _try(self, sequences: Iterable[LossSequence], until: float, seeds: int = 0) -> None:
+        """Rate sequences in batches and keep the best, until that share of the budget is gone."""
+        oracle, waiting = self._oracle, iter(sequences)
+        while batch := list(islice(waiting, min(_BATCH, oracle.room(until) // self._price))):
+            if not oracle.random:
+                self._keep(self._comparison.rate(batch))
+            elif ranked := Comparison(oracle, 1, mirror=False).ranked(batch, seeds or self._seeds):
+                self._promote(ranked[0])
+
+    def _keep(self, rated: Iterable[Rated]) -> None:
+        """Keep the best, and of equals the shortest to write. Recordings never crowd out legible ones."""
+        distinct = {key(each.sequence): each for each in [*self._best, *rated]}.values()
+        ranked = sorted(distinct, key=lambda each: (-round(each.mean / ROUNDING), size(each.sequence)))
+        room = {True: _KEPT, False: _KEPT_RECORDINGS}
+        self._best = []
+        for each in ranked:
+            if room[legible := size(each.sequence) <= LEGIBLE_ROWS]:
+                room[legible] -= 1
+                self._best.append(each)
+
+    def _promote(self, rated: Rated) -> None:
+        """A batch's winner was picked partly for its luck, so it meets the best so far on new seeds."""
+        judge, best = Comparison(self._oracle, 1), self._best
+        winner = judge.challenge(rated.sequence, best[0].best_form, 4 * self._seeds) if best else rated
+        self._best = ([winner, *best] if winner else [best[0], rated, *best[1:]])[:_KEPT_IF_RANDOM]
