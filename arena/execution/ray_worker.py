@@ -80,8 +80,7 @@ def wait_for(reference: Any) -> Any:
     try:
         return ray.get(reference)
     except RayTaskError as error:
-        error.cause.add_note(error.traceback_str)
-        raise error.cause from None
+        raise error.cause from error
     except RayError as error:
         if isinstance(error, ActorDiedError) and error.actor_init_failed:
             raise _unfit(f"cannot start Arena ({str(error).strip().splitlines()[-1]})") from None

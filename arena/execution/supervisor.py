@@ -129,15 +129,11 @@ class Supervisor:
         if not cells[STARTED]:
             raise ChildProcessError(f"Its process {stopped} before it could play. {self._child.printed()}")
         side, round, suspects = cells[SIDE], cells[ROUND], self._suspects(cells[POSITION])
-        if (
-            side % COMPILING == GAME
-            and not stopped.from_outside
-            and (stopped.exit_code is None or not suspects)
-        ):
-            # It would spoil every match.
-            raise InputError(
-                f"the game or a regret {stopped}, in round {round:,}.\n{stopped.traceback or ''}".strip()
-            )
+        # A crash in a game's code may come of memory that a strategy has damaged.
+        is_games = side % COMPILING == GAME and (stopped.exit_code is None or not suspects)
+        if is_games and not stopped.from_outside:  # it would spoil every match
+            error = f"the game or a regret {stopped}, in round {round:,}."
+            raise InputError(f"{error}\n{stopped.traceback or ''}".strip())
         role = culprit(side)
         if role is None and len(suspects) == 1 and stopped.exit_code is not None:
             role = culprit(suspects[0])  # the engine crashed on memory that only this side can have damaged

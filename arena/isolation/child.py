@@ -99,7 +99,6 @@ class _Process(NamedTuple):
     handle: psutil.Process
     connection: Connection
     output: Connection
-    lifeline: Connection
 
 
 class Child:
@@ -150,7 +149,7 @@ class Child:
             return 0
         self._drain()
         self._process = None
-        with process.connection, process.output, process.lifeline:
+        with process.connection, process.output:
             return self._server.ask(process.handle.pid)
 
     def printed(self) -> str:
@@ -165,13 +164,12 @@ class Child:
         self._dump.seek(0)
         self._dump.truncate()
         (connection, far_connection), (output, far_output) = Pipe(), Pipe(duplex=False)
-        far_lifeline, lifeline = Pipe(duplex=False)
-        with far_connection, far_output, far_lifeline:
-            files = far_connection, self._shared, self._dump, far_output, far_lifeline
+        with far_connection, far_output:
+            files = far_connection, self._shared, self._dump, far_output
             pid = self._server.ask(FORK, *(file.fileno() for file in files))
         os.set_blocking(output.fileno(), False)
         try:
-            self._process = _Process(psutil.Process(pid), connection, output, lifeline)
+            self._process = _Process(psutil.Process(pid), connection, output)
         except psutil.NoSuchProcess:
             raise ChildProcessError("Arena's helper process has ended.") from None
         with suppress(ConnectionError):  # the call finds out how it died

@@ -64,9 +64,8 @@ class Meter:
         seconds = self._seconds[side]
         if side >= COMPILING and seconds > COMPILE_SECONDS:
             raise Stopped("timeout", f"took over {COMPILE_SECONDS:g} s to import or compile", cells=now)
-        if side in (LEARNER, ADVERSARY, GAME) and seconds > (
-            allowed := allowed_seconds(self._timeout, now[ROUND])
-        ):
+        allowed = allowed_seconds(self._timeout, now[ROUND])
+        if ENGINE < side < COMPILING and seconds > allowed:
             raise Stopped("timeout", f"used up the {allowed:g} s that `timeout` allows a side", cells=now)
 
     def _memory_culprit(self, now: list[int]) -> tuple[int, bool]:
@@ -74,7 +73,7 @@ class Meter:
 
         It is not simply whoever is running: one side may leak while the other takes all the time.
         """
-        worst = max((ENGINE, LEARNER, ADVERSARY), key=self._proven.__getitem__)
+        worst = max((ENGINE, LEARNER, ADVERSARY, GAME), key=self._proven.__getitem__)
         if self._proven[worst] > self._memory / 3:
             return worst, False
         suspects = self._suspects(now[POSITION])

@@ -40,27 +40,32 @@ def main(control_fd: int, warm_up: str) -> NoReturn:
     if warm_up:
         resolve_name(warm_up)()
     gc.freeze()  # or each fork's collector would walk, and so copy, every page of the libraries
-    forked: set[int] = set()
+    forked: dict[int, int] = {}  # for each process, the end of its lifeline that only this one holds
     with suppress(ConnectionError):
-        while (received := socket.recv_fds(control, MESSAGE_BYTES, 5))[0]:
+        while (received := socket.recv_fds(control, MESSAGE_BYTES, 4))[0]:
             request, descriptors = int.from_bytes(received[0]), received[1]
-            if request != FORK:
-                forked.remove(request)
+            if request == FORK:
+                lifeline, held_end = os.pipe()
+                if not (answer := os.fork()):
+                    _close([control.detach(), held_end, *forked.values()])
+                    _run_child(lifeline, *descriptors)
+                forked[answer] = held_end
+                _close([lifeline, *descriptors])
+            else:
                 answer = _end(request)
+                os.close(forked.pop(request))
                 if not forked:
                     _end_descendants()
-            elif answer := os.fork():
-                forked.add(answer)
-                for descriptor in descriptors:
-                    os.close(descriptor)
-            else:
-                control.close()
-                _run_child(*descriptors)
             control.sendall(answer.to_bytes(MESSAGE_BYTES, signed=True))
     for pid in forked:
         _end(pid)
     _end_descendants()
     os._exit(0)
+
+
+def _close(descriptors: list[int]) -> None:
+    for descriptor in descriptors:
+        os.close(descriptor)
 
 
 def _end(pid: int) -> int:
@@ -82,13 +87,13 @@ def _end_descendants() -> None:
             os.wait()
 
 
-def _run_child(connection_fd: int, cells_fd: int, dump_fd: int, output_fd: int, lifeline: int) -> NoReturn:
+def _run_child(lifeline: int, connection_fd: int, cells_fd: int, dump_fd: int, output_fd: int) -> NoReturn:
     try:
         os.setpgid(0, 0)
         os.dup2(output_fd, 1)
         os.dup2(output_fd, 2)
         if sys.platform == "linux":
-            # Ray may kill the server and the owner outright. The pipe then closes, which kills this group.
+            # Ray may kill the server outright. Its pipe then closes, which kills this group.
             fcntl.fcntl(lifeline, fcntl.F_SETOWN, -os.getpid())
             fcntl.fcntl(lifeline, fcntl.F_SETSIG, signal.SIGKILL)
             fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)

@@ -177,3 +177,20 @@ class SpinningAdversary(Calm):
 
 class SegfaultingAdversary(Calm):
     offend = Segfaults.offend
+
+
+class Offending(arena.Rules):
+    """A game whose round misbehaves like one of the learners above."""
+
+    like: str
+    learner, adversaries = arena.ExpertsLearner, arena.Adaptive
+
+    class Round(arena.Round):
+        def __init__(self, game):
+            self.offend = {"Spins": Spins, "Swells": Swells}[game.like].offend
+
+        def play(self, t):
+            if t == 7:
+                self.offend(self)
+            p, losses = self.learner.play(t), self.adversary.play(t)
+            self.record(distribution=p, action=self.draw(p), losses=losses)

@@ -15,6 +15,7 @@ import pytest
 
 import arena
 from arena.compiler.cache import cache_folder
+from arena.execution.pool import Pool
 from arena.execution.run import run_plan
 from arena.store.staging import Staging
 from arena.tournament.resolve import resolve
@@ -210,6 +211,16 @@ def test_a_live_connection_is_used_and_kept_and_a_big_match_comes_back_in_pieces
     assert max(streamed) <= 8 << 20 < sum(streamed)
     arena.run(tournament, tmp_path / "here", workers=0, progress=False)
     assert_same_files(tmp_path / "cluster", tmp_path / "here")
+
+
+def test_a_pool_works_with_more_workers_than_cpus_and_ends_those_that_wait(cluster):
+    with Pool(4, cluster.address, 10) as pool:
+        *sums, stopped = pool.attempt(
+            lambda shared, x: shared + x if x else os.abort(), [1, 2, 0], timeout=60
+        )
+        assert (sums, stopped.status) == ([11, 12], "crash")
+        with pytest.raises(ZeroDivisionError):
+            pool.attempt(lambda shared, x: shared / x, [0], timeout=60)
 
 
 def test_a_wrong_token_or_address_gets_one_line(cluster, night, tmp_path, monkeypatch):

@@ -55,6 +55,23 @@ def test_an_item_is_not_blamed_for_an_earlier_one():
     assert each(act, ["set a trap", "step"], timeout=60) == ["set a trap", "step"]
 
 
+def test_calls_that_are_apart_overlap_and_share_nothing(tmp_path):
+    def meet(name):
+        LEFT_BEHIND.append(name)
+        (tmp_path / name).touch()
+        while len(list(tmp_path.iterdir())) < 3:
+            time.sleep(0.01)
+        return LEFT_BEHIND
+
+    assert each(meet, "abc", timeout=20, apart=True) == [["a"], ["b"], ["c"]]
+
+
+def test_a_crash_is_placed_in_a_file_whose_name_is_not_ascii():
+    code = "import os\nos.abort()"
+    [result] = each(lambda name: exec(compile(code, name, "exec")), ["José/学生.py"], timeout=60)
+    assert result.frames[0] == ("José/学生.py", 2, "<module>")
+
+
 @pytest.mark.parametrize("as_ray_does", [False, True])
 def test_no_child_outlives_an_owner_that_is_killed(tmp_path, as_ray_does):
     script = """
