@@ -73,6 +73,10 @@ class Claims:
             *(STATISTICS if claim.reads is None else STATISTICS & claim.reads for claim in self.claims)
         )
 
+    def may_read(self, attribute: str) -> bool:
+        """Whether some bound may read this attribute of its ``run``."""
+        return any(claim.reads is None or attribute in claim.reads for claim in self.claims)
+
     def __bool__(self) -> bool:
         return bool(self.claims or self.error)
 

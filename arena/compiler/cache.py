@@ -22,6 +22,7 @@ from numba.core import bytecode, serialize, sigutils, types
 from numba.core.compiler import CompileResult
 from platformdirs import user_cache_path
 
+from arena.compiler import memory  # noqa: F401  cached code may name its symbol
 from arena.compiler.fingerprint import fingerprint
 
 

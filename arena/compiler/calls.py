@@ -12,14 +12,14 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
-from numba.np.arrayobj import populate_array
 
+from arena.compiler import memory
 from arena.compiler.buffers import check_fits, convert
 from arena.compiler.declarations import compiled_as
 from arena.compiler.forms import like
 from arena.compiler.kernel import kernel
 from arena.compiler.lanes import emit_copy
-from arena.compiler.layouts import DATA, DIMENSIONS, DTYPE, NDIM, REFERENCE_COUNT, STRIDES, TYPE
+from arena.compiler.layouts import DATA, DIMENSIONS, DTYPE, NDIM, STRIDES, TYPE
 
 #: What ``call`` returns unless the method chose an index.
 NO_CHOICE = -1
@@ -130,41 +130,29 @@ class _Call:
 
     def lend(self, kind: Any, value: Any, slots: Iterator[int]) -> Any:
         """A private copy of an argument. Last round's memory is used again unless the strategy kept it."""
-        builder, runtime = self.builder, self.context.nrt
+        builder = self.builder
         if isinstance(kind, types.BaseTuple):
             parts = zip(kind, cgutils.unpack_tuple(builder, value, len(kind)), strict=True)
             return self.context.make_tuple(builder, kind, [self.lend(*part, slots) for part in parts])
         if not isinstance(kind, types.Array):
             return value
-        source, slot = self.array(kind, value), next(slots)
-        unusable = cgutils.alloca_once_value(builder, self.differs(self.word(slot + 1), source.nitems))
-        with builder.if_then(builder.not_(builder.load(unusable)), likely=True):
-            builder.store(self.differs(self.word(REFERENCE_COUNT, self.pointer(slot)), 1), unusable)
-        with cgutils.if_unlikely(builder, builder.load(unusable)):
-            fresh = runtime.meminfo_alloc_aligned(builder, builder.mul(source.nitems, _WORD(8)), 64)
-            runtime.decref(builder, types.MemInfoPointer(types.voidptr), self.pointer(slot))
-            builder.store(builder.ptrtoint(fresh, _WORD), self.cell(slot))
-            builder.store(source.nitems, self.cell(slot + 1))
-        lent, record = self.array(kind), self.pointer(slot)
-        data = builder.bitcast(runtime.meminfo_data(builder, record), source.data.type)
-        self.copy(data, source.data, source.nitems)
+        source, spare = self.array(kind, value), self.cell(next(slots))
+        with cgutils.if_unlikely(builder, builder.not_(memory.is_free(builder, spare, source.nitems))):
+            memory.replace(self.context, builder, spare, source.nitems)
         shape = cgutils.unpack_tuple(builder, source.shape, kind.ndim)
-        strides = [builder.mul(shape[1], _WORD(8)), _WORD(8)] if kind.ndim == 2 else [_WORD(8)]
-        populate_array(lent, data, shape, strides, _WORD(8), record)
+        lent = memory.array_on(self.context, builder, kind, memory.held_record(builder, spare), shape)
+        self.copy(lent.data, source.data, source.nitems)
         return lent._getvalue()
 
     def drop(self, kind: Any, array: Any) -> None:
-        """Give up a reference. The only one needs no atomic count, which would stall on pending stores."""
+        """Give up a reference. No other thread has one, and an atomic count would stall on pending stores."""
         builder, record = self.builder, self.array(kind, array).meminfo
         code = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t])
         free = cgutils.get_or_insert_function(builder.module, code, "NRT_MemInfo_call_dtor")
-        with (
-            builder.if_then(cgutils.is_not_null(builder, record)),
-            builder.if_else(self.differs(self.word(REFERENCE_COUNT, record), 1)) as (shared, sole),
-        ):
-            with shared:
-                self.context.nrt.decref(builder, kind, array)
-            with sole:
+        with builder.if_then(cgutils.is_not_null(builder, record)):
+            count = memory.references(builder, record)
+            builder.store(left := builder.sub(builder.load(count), _WORD(1)), count)
+            with builder.if_then(cgutils.is_null(builder, left)):
                 builder.call(free, [record])
 
     def invoke(self, function: int, args: list[Any]) -> Any:

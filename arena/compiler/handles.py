@@ -1,8 +1,9 @@
 """Points a handle at one strategy's method for the length of a match, compiling the method if asked."""
 
 import inspect
+import weakref
 from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from types import FunctionType
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import types
+from numba.core.runtime import _nrt_python
 from numpy.typing import NDArray
 
 from arena.compiler.calls import PYTHON_CONSTANTS, Mode, Slot, returned_type
@@ -17,8 +19,6 @@ from arena.compiler.diagnose import WAY_OUT, compile_error
 from arena.compiler.dispatch import guarded_dispatcher
 from arena.compiler.fingerprint import Frozen
 from arena.compiler.forms import Form, Record, Result, example
-from arena.compiler.intrinsics import release
-from arena.compiler.kernel import kernel
 from arena.compiler.packing import Packed, Shape, forget_classes
 from arena.compiler.plain import plain_result
 from arena.compiler.state import numba_type, shape_key
@@ -119,9 +119,10 @@ def _is_empty(function: Any, takes: Sequence[Form]) -> bool:
     return bool(code.co_code == _empty_body.__code__.co_code)
 
 
-@kernel
-def _release(address: int) -> None:
-    release(address)
+def _release(records: Iterable[int]) -> None:
+    """Give up a reference to each of these memory records, passing over zeros."""
+    for record in filter(None, records):
+        _nrt_python._MemInfo(record)  # which takes the reference, and gives it up at once
 
 
 def forget_edits() -> None:
@@ -158,8 +159,7 @@ def pack(strategy: Any, known: Packed | None = None) -> Packed:
 
 def unpack(packed: Packed) -> None:
     """Free the arrays that compiled code has stored in a state. Call it once, when no handle uses that."""
-    for record in packed.allocations():
-        _release(record)
+    _release(packed.allocations())
 
 
 def compiled_method(packed: Packed, name: str) -> FunctionType:
@@ -198,9 +198,11 @@ class Handle:
         self._words = array("q", [Mode.SKIP, 0, 0, 0, id(self._vet), *PYTHON_CONSTANTS, *[0, -1] * parts])
         self.address = self._words.buffer_info()[0]
         self._kept: Any = None
+        weakref.finalize(self, lambda words=self._words: _release(words[Slot.LENT :: 2]))  # type: ignore[misc]
 
     def _point(self, mode: Mode, target: int, state: int, signature: int, kept: Any) -> None:
-        self._words[: Slot.VET] = array("q", (mode, target, state, signature))
+        words = self._words
+        words[0], words[1], words[2], words[3] = mode, target, state, signature  # the first four slots
         self._kept = kept
 
     def point_at_compiled(self, packed: Packed, function: FunctionType, takes: tuple[Form, ...]) -> None:
@@ -219,9 +221,5 @@ class Handle:
         self._point(Mode.ROWS, addresses.buffer_info()[0], 0, 0, (addresses, parts))
 
     def clear(self) -> None:
-        """Point at nothing, and free the memory that was lent to the method."""
-        self._point(Mode.SKIP, 0, 0, 0, None)
-        for slot in range(Slot.LENT, len(self._words), 2):
-            if record := self._words[slot]:
-                self._words[slot], self._words[slot + 1] = 0, -1
-                _release(record)
+        """Point at nothing."""
+        self._words[0], self._kept = Mode.SKIP, None

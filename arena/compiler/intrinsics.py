@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import types
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
@@ -37,22 +36,3 @@ def row(typing: Any, matrix: Any, index: Any) -> Any:
         return view._getvalue()
 
     return vector(matrix, types.int64), emit
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def release(typing: Any, address: Any) -> Any:
-    """Give up a reference to the memory record at ``address``."""
-
-    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        record = builder.inttoptr(values[0], cgutils.voidptr_t)
-        context.nrt.decref(builder, types.MemInfoPointer(types.voidptr), record)
-        return context.get_dummy_value()
-
-    return types.none(types.int64), emit
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def float_from_bits(typing: Any, bits: Any) -> Any:
-    return types.float64(types.int64), lambda _, builder, __, values: builder.bitcast(
-        values[0], ir.DoubleType()
-    )

@@ -64,5 +64,8 @@ class _Deferred(ModuleType):
 if TYPE_CHECKING:
     from arena.compiler import intrinsics as intrinsics
     from arena.compiler import lanes as lanes
+    from arena.compiler import memory as memory
 else:
-    intrinsics, lanes = _Deferred("arena.compiler.intrinsics"), _Deferred("arena.compiler.lanes")
+    intrinsics, lanes, memory = (
+        _Deferred(f"arena.compiler.{name}") for name in ("intrinsics", "lanes", "memory")
+    )

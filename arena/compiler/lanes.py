@@ -93,13 +93,20 @@ def _pick(builder: Any, a: Any, b: Any, lanes: Sequence[int]) -> Any:
 def emit_copy(builder: Any, target: Any, source: Any, length: Any) -> None:
     """Copy floats in the pieces that ``load`` and ``store`` use, so that neither waits for the other."""
     target, source = (builder.bitcast(pointer, ir.DoubleType().as_pointer()) for pointer in (target, source))
-    with cgutils.for_range_slice(builder, length.type(0), length, length.type(WIDTH)) as (start, _):
-        into, out_of = builder.gep(target, [start]), builder.gep(source, [start])
-        for count in _by_length(builder, builder.sub(length, start)):
-            for (_, there), (_, here) in zip(
-                _pieces(builder, into, count), _pieces(builder, out_of, count), strict=True
-            ):
-                builder.store(builder.load(here, align=8), there, align=8)
+
+    def move(start: Any, size: int) -> None:
+        kind = ir.VectorType(ir.DoubleType(), size).as_pointer()
+        there, here = (builder.bitcast(builder.gep(pointer, [start]), kind) for pointer in (target, source))
+        builder.store(builder.load(here, align=8), there, align=8)
+
+    whole = builder.and_(length, length.type(-WIDTH))
+    with cgutils.for_range_slice(builder, length.type(0), whole, length.type(WIDTH)) as (start, _):
+        move(start, WIDTH)
+    for size in (4, 2, 1):
+        with builder.if_then(
+            builder.icmp_unsigned("!=", builder.and_(length, length.type(size)), length.type(0))
+        ):
+            move(builder.and_(length, length.type(-2 * size)), size)
 
 
 def _is_vector(kind: Any) -> bool:

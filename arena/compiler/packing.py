@@ -115,6 +115,8 @@ class Packed:
         return packed[0]
 
     def _value(self, value: Any, words: list[int], cells: list[int], mentioned: frozenset[str]) -> Shape:
+        if id(value) in self._objects:
+            return self._object(value, words, mentioned)
         if type(value) is np.ndarray:
             return self._array(value, words, cells)
         if isinstance(value, float):

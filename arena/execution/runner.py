@@ -156,7 +156,7 @@ class MatchRunner:
             horizon=horizon,
             new_rng=partial(stream, plan.seed, "engine", horizon, match.repeat),
             compile=plan.compile,
-            full_log=plan.log == "full",
+            keeps_vectors=plan.log == "full" or bool(plan.regrets) or claims.may_read("distributions"),
             regrets=self._regrets,
             checkpoints=marks,
             claims=claims,

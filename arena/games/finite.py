@@ -5,15 +5,26 @@ from collections.abc import Mapping
 from typing import Any
 
 from arena.games import values
+from arena.strategy.base import Vector
 from arena.strategy.comparator import BestAction, Block
+from arena.strategy.distributions import expectation
 from arena.strategy.finite import Adaptive, BanditLearner, ExpertsLearner, NonOblivious, Oblivious
 from arena.strategy.rules import Columns, Round, Rules
 
 
 class _BestActionWithTotals(BestAction):
     def summary(self, block: Block) -> Mapping[str, Any]:
-        rules = self._match.rules
-        return {"action_losses": rules.offset * int(block.t[-1]) + rules.scale * self.totals}
+        offset, scale = self._match.units
+        return {"action_losses": offset * int(block.t[-1]) + scale * self.totals}
+
+
+class _FiniteRound(Round):
+    compiled = True
+
+    def record_round(self, p: Vector, action: int, losses: Vector) -> None:
+        self.record(action=action, losses=losses, expected_loss=expectation(p, losses))
+        if self.keeps_vectors:
+            self.record(distribution=p)
 
 
 class _FiniteRules(Rules):
@@ -30,16 +41,14 @@ class Experts(_FiniteRules):
     learner = ExpertsLearner
     shows_draw = False
 
-    class Round(Round):
-        compiled = True
-
+    class Round(_FiniteRound):
         def play(self, t: int) -> None:
             p = self.learner.play(t)
             losses = self.adversary.play(t, p)
             action = self.draw(p)
             self.learner.update(t, losses)
             self.adversary.update(t, action)
-            self.record(distribution=p, action=action, losses=losses)
+            self.record_round(p, action, losses)
 
     def envelope(self) -> tuple[float, float]:
         return 2 * math.sqrt(self.size()), 1 / 2
@@ -57,16 +66,14 @@ class Bandit(_FiniteRules):
     learner = BanditLearner
     default_actions = 2  # with more, the Hannan check needs far longer matches
 
-    class Round(Round):
-        compiled = True
-
+    class Round(_FiniteRound):
         def play(self, t: int) -> None:
             p = self.learner.play(t)
             losses = self.adversary.play(t, p)
             action = self.draw(p)
             self.learner.update(t, action, losses[action])
             self.adversary.update(t, action)
-            self.record(distribution=p, action=action, losses=losses)
+            self.record_round(p, action, losses)
 
     def lower_bound(self, horizon: int) -> float:
         return values.bandit_lower_bound(self.size(), horizon)

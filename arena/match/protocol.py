@@ -32,17 +32,16 @@ class Method(NamedTuple):
     move: type[Move] | None
 
 
+@lru_cache(maxsize=4096)
 def kind_of(base: type) -> Kind:
     """What an opponent of this base class knows. A second learner knows the past, so it is adaptive."""
     return base.kind if issubclass(base, Adversary) else "adaptive"
 
 
-@lru_cache(maxsize=4096)
 def base_of(cls: type, bases: tuple[type, ...]) -> type:
-    """Which of a game's ``bases`` a strategy's class plays as."""
+    """Which of a game's ``bases`` a class plays as. One that sets ``games`` may derive from none."""
     names = set(map(base_name, cls.__mro__))
-    same_kind = (base for base in bases if kind_of(base) == kind_of(cls))  # it may name the game in `games`
-    return next((base for base in bases if base_name(base) in names), None) or next(same_kind, bases[0])
+    return max(bases, key=lambda base: (kind_of(base) == kind_of(cls), base_name(base) in names))
 
 
 @lru_cache(maxsize=256)

@@ -15,7 +15,7 @@ from arena.compiler.declarations import Fixed, trusted
 from arena.compiler.handles import Handle
 from arena.match.marker import SIDE
 from arena.strategy.base import Integers
-from arena.strategy.moves import Finite, Move
+from arena.strategy.moves import Distribution, Finite, Move
 
 #: The cells of ``position``: the round's row in its block, and the number of the method last called.
 ROW, METHOD = range(2)
@@ -69,6 +69,7 @@ class Ask(Tell):
             view.flags.writeable = False
         checked, self.result = (tuple.__new__(record, p) if record else p[0] for p in (buffers, views))  # type: ignore[arg-type]
         self.checked = self.flat if type(self.move) is Finite else checked
+        self.distribution = self.flat if type(self.move) is Distribution else self.flat[:0]
 
     @trusted
     def __call__(self, *args: Any) -> Any:

@@ -1,9 +1,9 @@
 """One match in progress: its round, both sides, and the comparators that score each block."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +21,9 @@ from arena.regret.scoring import Scorer, checked, is_trusted, read_only
 from arena.strategy.base import Adversary, Game, Integers, Role, Strategy, Vector, read_horizon
 from arena.strategy.comparator import Block, Comparator
 from arena.strategy.rules import Rules, bases_of
+
+#: Each loop holds megabytes of buffers, and a tournament needs one for each horizon.
+_KEPT_LOOPS = 8
 
 
 class Built(NamedTuple):
@@ -43,7 +46,7 @@ class MatchInputs:
     new_rng: Callable[[], np.random.Generator]
     #: False to run even ``compiled`` plugins as plain Python.
     compile: bool
-    full_log: bool
+    keeps_vectors: bool
     regrets: Sequence[ChosenRegret]
     #: The rounds, ascending, at which ``curves`` needs the regret. The last is the horizon.
     checkpoints: Integers
@@ -57,31 +60,36 @@ class Loops:
     """The loops of one game that no match is using. All keep the same ``marker``."""
 
     def __init__(self, rules: Rules, marker: Integers) -> None:
-        self.rules, self.marker = rules, marker
-        self._free: defaultdict[Layout, list[Loop]] = defaultdict(list)
+        self.rules, self.marker, self.units = rules, marker, (rules.offset, rules.scale)
+        self._free: dict[Layout, Loop] = {}
+        self.bases = cache(self._bases)
+        # glibc gives freed memory back to the system above twice the largest block that it has freed. Without
+        # this one, every block of rounds can pay page faults for its temporaries, which doubles its time.
+        np.empty(2**21)
 
-    @contextmanager
-    def lent(self, layout: Layout) -> Iterator[Loop]:
-        free = self._free[layout]
-        loop = free.pop() if free else Loop(self.rules, layout, self.marker)
-        try:
-            yield loop
-        finally:
-            loop.disconnect()
-            free[:] = [loop]  # more are needed only for replays, and each holds megabytes
+    def take(self, layout: Layout, cleanup: ExitStack) -> Loop:
+        """A loop, which ``cleanup`` gives back."""
+        loop = self._free.pop(layout, None) or Loop(self.rules, layout, self.marker)
+        cleanup.callback(self._give_back, layout, loop)
+        return loop
 
-    def bases(self, player: Any, role: Role) -> tuple[type, tuple[type, ...]]:
-        """A strategy's base class in the game, and all those that share its proxy."""
+    def _give_back(self, layout: Layout, loop: Loop) -> None:
+        loop.disconnect()
+        self._free[layout] = loop
+        if len(self._free) > _KEPT_LOOPS:
+            del self._free[next(iter(self._free))]
+
+    def _bases(self, cls: type, role: Role) -> tuple[type, tuple[type, ...]]:
+        """A plugin's base class in the game, and all those that share its proxy."""
         bases = bases_of(self.rules, role)
-        base = base_of(player.__class__, bases)
-        return base, tuple(b for b in bases if issubclass(b, Adversary)) if issubclass(base, Adversary) else (
-            base,
-        )
+        base, adversaries = base_of(cls, bases), tuple(b for b in bases if issubclass(b, Adversary))
+        return base, adversaries if base in adversaries else (base,)
 
     def prepare(self, role: Role, built: Built, horizon: int) -> None:
         """Compile one strategy ahead of its matches."""
-        base, bases = self.bases(built.player, role)
-        with self.lent(Layout(((role, bases),), horizon, compiled=False)) as loop:
+        base, bases = self.bases(built.player.__class__, role)
+        with ExitStack() as cleanup:
+            loop = self.take(Layout(((role, bases),), horizon, compiled=False), cleanup)
             loop.sides[role].connect(built.player, base, built.game, compile=True)
 
 
@@ -94,47 +102,49 @@ class RunningMatch:
     def __init__(self, loops: Loops, inputs: MatchInputs, cleanup: ExitStack) -> None:
         self._loops, self._inputs, self._cleanup = loops, inputs, cleanup
         self.rules, self.marker, self.checkpoints = loops.rules, loops.marker, inputs.checkpoints
-        self.learner, self.adversary = inputs.learner.player, inputs.adversary.player
-        #: What the user's round and comparators were given, since they may read the horizon too.
-        self._views: list[Game] = []
-        self.claims = inputs.claims
-        self._connect()
-        self._scorer = Scorer(self._comparator(self.rules.comparator, {}))
-        self._regrets = {r.column: self._comparator(r.plugin.load(), r.params) for r in inputs.regrets}
+        self.adversary, self.claims, self.units = inputs.adversary.player, inputs.claims, loops.units
+        self._is_builtin, game = self.rules.is_builtin, self.rules.view(inputs.horizon)
+        #: All that users' code was given, to see whether any of it read the horizon.
+        self._views = [inputs.learner.game, inputs.adversary.game, *([] if self._is_builtin else [game])]
+        self._connect(game)
+        self._scorer = Scorer(self._comparator(self.rules.comparator, {}, game))
+        self._regrets = {r.column: self._comparator(r.plugin.load(), r.params, game) for r in inputs.regrets}
         take_frames()
 
-    def _connect(self) -> None:
-        rules, inputs, game = self.rules, self._inputs, self.rules.view(self._inputs.horizon)
-        self._views.append(game)
-        self._mark(rules.is_builtin)
-        round = rules.start(game, self.learner, inputs.options)
-        round.rng, round.full_log = inputs.new_rng(), inputs.full_log
-        self._learner_base, learner_bases = self._loops.bases(self.learner, "learner")
-        adversary_base, adversary_bases = self._loops.bases(self.adversary, "adversary")
-        self.adversary_kind = kind_of(adversary_base)
-        # A plugin that the round holds, such as its loss, is called through a proxy too.
-        held = {name: v for name, v in vars(round).items() if Strategy in type(v).__mro__}
-        bases = {name: (base_of(plugin.__class__, bases_of(rules, "loss")),) for name, plugin in held.items()}
-        compiled = bool(round.compiled and (inputs.compile or rules.is_builtin))
-        everyone = ("learner", learner_bases), ("adversary", adversary_bases), *bases.items()
-        self._loop = loop = self._cleanup.enter_context(
-            self._loops.lent(Layout(everyone, inputs.horizon, compiled))
+    def _connect(self, game: Game) -> None:
+        """Build the round, and connect it and both sides to a loop."""
+        inputs, bases = self._inputs, self._loops.bases
+        self._mark(self._is_builtin)
+        round = self.rules.start(game, inputs.learner.player, inputs.options)
+        round.rng, round.keeps_vectors = inputs.new_rng(), inputs.keeps_vectors
+        # A loss that the round holds is called through a proxy too.
+        losses = {name: Built(v, game) for name, v in vars(round).items() if Strategy in type(v).__mro__}
+        sides = losses | {"learner": inputs.learner, "adversary": inputs.adversary}
+        found = {
+            name: bases(sides[name].player.__class__, "loss" if name in losses else name) for name in sides
+        }
+        compiled = bool(round.compiled and (inputs.compile or self._is_builtin))
+        layout = Layout(
+            tuple((name, shared) for name, (_, shared) in found.items()), inputs.horizon, compiled
         )
-        for name, plugin in held.items():
-            loop.sides[name].connect(plugin, bases[name][0], game, inputs.compile)
-        loop.sides["learner"].connect(self.learner, self._learner_base, inputs.learner.game, inputs.compile)
-        loop.sides["adversary"].connect(self.adversary, adversary_base, inputs.adversary.game, inputs.compile)
+        self._loop = loop = self._loops.take(layout, self._cleanup)
+        for name, built in sides.items():
+            loop.sides[name].connect(built.player, found[name][0], built.game, inputs.compile)
+        self._learner_base, self.adversary_kind = found["learner"][0], kind_of(found["adversary"][0])
         self._state = state = loop.sides["learner"].proxy.play.state
         state.fill(0)
-        state[RANDOMISED] = hasattr(self._learner_base, "randomised") and bool(self.learner.randomised)
+        state[RANDOMISED] = hasattr(self._learner_base, "randomised") and bool(
+            inputs.learner.player.randomised
+        )
         state[WATCHED] = self.adversary_kind == "non_oblivious"
         loop.connect(round)
 
     def _mark(self, trusted: bool) -> None:
         self.marker[SIDE] = ENGINE if trusted else GAME
 
-    def _comparator(self, cls: type[Comparator], params: Mapping[str, Any]) -> Comparator:
-        game = self.rules.view(self._inputs.horizon)
+    def _comparator(self, cls: type[Comparator], params: Mapping[str, Any], game: Game) -> Comparator:
+        if not (is_trusted(cls) and self._is_builtin):
+            game = self.rules.view(self._inputs.horizon)
         if not is_trusted(cls):
             self._views.append(game)
         self._mark(is_trusted(cls))
@@ -146,11 +156,11 @@ class RunningMatch:
     def advance(self, t: Integers) -> tuple[Block, dict[str, Vector]]:
         """Play rounds ``t``, which come next. Gives their block, and each of the other regrets by column."""
         columns = self._loop.play(t)
-        if not self.rules.is_builtin:
+        if not self._is_builtin:
             check_records(t, columns, self.rules.size(), self.rules.round_range)
         block, regrets = Block(t, columns, {"sampled": bool(self._state[SAMPLED])}), {}
         try:
-            self._mark(self.rules.is_builtin)
+            self._mark(self._is_builtin)
             self._scorer.score(block)
             for column, comparator in self._regrets.items():
                 trusted = is_trusted(type(comparator))
@@ -174,9 +184,7 @@ class RunningMatch:
         return row | {
             "adversary_kind": self.adversary_kind,
             "sampled": last.facts["sampled"],
-            "uses_horizon": any(
-                map(read_horizon, (self._inputs.learner.game, self._inputs.adversary.game, *self._views))
-            ),
+            "uses_horizon": any(map(read_horizon, self._views)),
             "learner_uses_horizon": read_horizon(self._inputs.learner.game),
             "learner_compiled": self._loop.sides["learner"].compiled,
             "adversary_compiled": self._loop.sides["adversary"].compiled,
@@ -197,7 +205,7 @@ class RunningMatch:
             self._inputs,
             learner=Built(build(self._learner_base), self.rules.view(self._inputs.horizon)),
             adversary=self._inputs.new_adversary(),
-            full_log=False,
+            keeps_vectors=False,
             regrets=(),
         )
         again = RunningMatch(self._loops, inputs, self._cleanup)

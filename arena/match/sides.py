@@ -113,6 +113,8 @@ class Side:
             return
         self._marker[SIDE], self._marker[ROUND] = self._side, t[0]
         given: list[Any] = [t]
+        for handle in self._handles.values():
+            handle.clear()  # so that the new arrays can take the memory of the last, which is in the cache
         for name, method in self._methods.items():
             self._position[METHOD] = self._calls[name].number
             result = getattr(self._oblivious, method.name)(

@@ -7,6 +7,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from arena.compiler.declarations import trusted
+from arena.compiler.kernel import kernel
 from arena.errors import IllegalMove
 from arena.strategy.base import Adversary, Game, Integers, Learner, Matrix, Player, Strategy, Vector
 from arena.strategy.moves import Move, Unchecked
@@ -84,18 +85,25 @@ class _InRange(Move):
         return f"{subject} must lie in the game's range, [{self.low:.10g}, {self.high:.10g}]."
 
 
+@kernel
+def _tidy_advice(advice: Vector, low: float, high: float, margin: float) -> bool:
+    """Whether all advice is in range and some is not NaN. If so, any in the margin is moved out of it."""
+    outside = asleep = 0
+    for i in range(len(advice)):  # counting, so that the loop is vectorised
+        outside += (advice[i] < low) | (advice[i] > high)
+        asleep += math.isnan(advice[i])
+    for i in range(len(advice) if margin and not outside else 0):
+        if not math.isnan(advice[i]):
+            advice[i] = min(max(advice[i], low + margin), high - margin)
+    return not outside and asleep < len(advice)
+
+
 class _Advice(_InRange):
-    """Each expert's advice, or NaN for one that sleeps. Advice in the loss's margin is moved out of it."""
+    """Each expert's advice, or NaN for one that sleeps."""
 
     @trusted
     def allows(self, move: Vector) -> bool:
-        awake = False
-        for i in range(len(move)):
-            if not math.isnan(move[i]):
-                if not self.low <= move[i] <= self.high:
-                    return False
-                move[i], awake = min(max(move[i], self.low + self.margin), self.high - self.margin), True
-        return awake
+        return _tidy_advice(move, self.low, self.high, self.margin)
 
     def _illegal(self, move: Vector) -> IllegalMove:
         for expert in np.flatnonzero((move < self.low) | (move > self.high))[:1]:

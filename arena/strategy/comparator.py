@@ -7,10 +7,9 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from arena.compiler.kernel import intrinsics, kernel
+from arena.compiler.kernel import intrinsics, kernel, lanes
 from arena.errors import did_you_mean
 from arena.strategy.base import Game, Integers, Matrix, Strategy, Vector
-from arena.strategy.distributions import accumulate, expectation
 
 
 class Block:
@@ -54,6 +53,8 @@ class MatchAccess(Protocol):
     """What the built-in comparators may ask of their match, beyond its recorded rounds."""
 
     rules: Any
+    #: ``rules.offset`` and ``rules.scale``.
+    units: tuple[float, float]
     adversary: Any
     #: The learner's guarantees, as the audit reads them.
     claims: Any
@@ -117,13 +118,18 @@ _NO_ROWS, _NO_ACTIONS = np.empty((0, 0)), np.empty(0, np.int64)
 
 @kernel
 def _score(losses: Matrix, distributions: Matrix, actions: Integers, totals: Vector) -> Matrix:
-    """Three rows: the best total, the expected loss, and the drawn loss. An input with no rows is skipped."""
+    """Three rows: the best total, the expected loss, and the drawn loss. An input with no rows gives junk."""
     scores, totals = np.empty((3, len(losses))), intrinsics.borrow(totals)
     for n in range(len(losses)):
         row = intrinsics.row(losses, n)
-        scores[0, n] = accumulate(totals, row)
-        if len(distributions):
-            scores[1, n] = expectation(intrinsics.row(distributions, n), row)
+        p = intrinsics.row(distributions, n) if len(distributions) else row
+        best, expected = lanes.spread(np.inf), lanes.spread(0.0)
+        for i in range(0, len(totals), lanes.WIDTH):
+            loss = lanes.load(row, i, 0.0)
+            total = lanes.load(totals, i, np.inf) + loss
+            lanes.store(totals, i, total)
+            best, expected = lanes.minimum(best, total), expected + lanes.load(p, i, 0.0) * loss
+        scores[0, n], scores[1, n] = lanes.least(best), lanes.total(expected)
         if len(actions):
             scores[2, n] = row[np.uint64(actions[n])]
     return scores

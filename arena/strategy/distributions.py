@@ -38,17 +38,6 @@ def expectation(p: Vector, losses: Vector) -> float:
 
 
 @inline_kernel
-def accumulate(totals: Vector, losses: Vector) -> float:
-    """Add a round's losses to the totals, and return the best total."""
-    best = lanes.spread(np.inf)
-    for i in range(0, len(totals), lanes.WIDTH):
-        some = lanes.load(totals, i, np.inf) + lanes.load(losses, i, 0.0)
-        lanes.store(totals, i, some)
-        best = lanes.minimum(best, some)
-    return float(lanes.least(best))
-
-
-@inline_kernel
 def _chunk_mass(p: Vector, start: int) -> float:
     mass = lanes.spread(0.0)
     for i in range(start, start + _CHUNK, lanes.WIDTH):
@@ -76,11 +65,15 @@ def sample(p: Vector, uniform: float) -> int:
 
 
 @inline_kernel
-def draw_action(distribution: Vector, likely: int, uniform: float) -> int:
-    """``sample`` for any vector of probabilities. It is quicker if they are all on the action ``likely``."""
+def draw_action(distribution: Vector, move: Vector, choice: int, uniform: float) -> int:
+    """``sample`` for any vector of probabilities.
+
+    It is quicker for ``move``, which has been checked already, and is all on ``choice`` if that is 0 or more.
+    """
     p = np.ascontiguousarray(np.asarray(distribution, np.float64))
-    if 0 <= likely < len(p) and p[np.uint64(likely)] == 1:
-        return likely
-    if not is_distribution(p):
+    if p.ctypes.data == move.ctypes.data and len(p) == len(move):
+        if choice >= 0:
+            return choice
+    elif not is_distribution(p):
         raise ValueError("draw needs probabilities that are 0 or more and sum to 1")
     return sample(p, uniform)

@@ -124,7 +124,8 @@ class ResolvableRules(BaseModel, Strategy):
     @property
     def scale(self) -> float:
         """A loss in the user's units is ``offset + scale * loss``."""
-        return self._range[1] - self._range[0]
+        low, high = self._range
+        return high - low
 
     @property
     def offset(self) -> float:

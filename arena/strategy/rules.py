@@ -35,7 +35,8 @@ class Round(ABC):
             the others are told only what their kind may know.
         record: Takes the round's values for the comparator and the log, as in ``record(action=action)``.
         rng: The engine's random generator.
-        full_log: Whether vectors are logged, in case one is worked out for the log alone.
+        keeps_vectors: False if no log, bound or other regret reads a vector. The round may then save time
+            by leaving out those that the game's comparator does not need.
     """
 
     compiled: ClassVar[bool] = False
@@ -43,7 +44,7 @@ class Round(ABC):
     adversary: Any
     record: Callable[..., None]
     rng: np.random.Generator
-    full_log: bool
+    keeps_vectors: bool
 
     def __init__(self, game: Game) -> None:
         self.actions = game.actions
@@ -60,7 +61,8 @@ class Round(ABC):
         This puts the second in place of the vector that its ``play`` returned, as ``learner.commit()`` does.
         """
         self.learner.commit()
-        return draw_action(distribution, self.learner.play.choice(), self.rng.random())
+        play = self.learner.play
+        return draw_action(distribution, play.distribution, play.choice(), self.rng.random())
 
 
 class Rules(ResolvableRules):

@@ -17,11 +17,10 @@ from arena.tables.options import MAX_CELLS
 class BestExpert(BestAction):
     """The best single expert. A sleeper is charged what the learner paid, so only its waking rounds count."""
 
+    #: ``proposal`` is an experts learner's own distribution, and ``proposal_loss`` what it thinks that lost.
     records: ClassVar[Mapping[str, Any]] = {
-        "prediction": float,
-        "outcome": float,
-        "action": int,
-        "asleep": int,
+        **dict.fromkeys(("prediction", "outcome", "proposal_loss"), float),
+        **dict.fromkeys(("action", "asleep"), int),
         **dict.fromkeys(("advice", "losses", "weights", "proposal", "tangent"), Vector),
     }
 
@@ -42,7 +41,7 @@ class BestExpert(BestAction):
         self._slept = self._slept or bool(block["asleep"].any())
         if self._history:
             self._history[0][block.t - 1], self._history[1][block.t - 1] = block["advice"], block["outcome"]
-        if "proposal" in block.columns:
+        if "proposal_loss" in block.columns:
             block.inner = self._inner.score(self._shown(block))
         return super().best_loss(block)
 
@@ -59,15 +58,15 @@ class BestExpert(BestAction):
     def _shown(self, block: Block) -> Block:
         """The experts game that an experts learner believes it is playing."""
         linearised, (low, high), loss = "tangent" in block.columns, self._game.range, self._game.loss
-        columns = {"losses": block["tangent" if linearised else "losses"], "distribution": block["proposal"]}
+        names = {"expected_loss": "proposal_loss", "distribution": "proposal", "action": "action"}
+        columns = {name: block[recorded] for name, recorded in names.items() if recorded in block.columns}
+        columns["losses"] = block["tangent" if linearised else "losses"]
         facts = {
             "sampled": block.facts["sampled"],
             "reactive": linearised or self._slept,
             "scale": loss.steepest * (high - low) / loss.largest if linearised else 1.0,
         }
-        return Block(
-            block.t, columns | ({"action": block["action"]} if "action" in block.columns else {}), facts
-        )
+        return Block(block.t, columns, facts)
 
     def summary(self, block: Block) -> Mapping[str, Any]:
         rules, scale, horizon = self._match.rules, self._game.loss.largest, self._game.horizon

@@ -9,7 +9,7 @@ from arena.compiler.kernel import inline_kernel
 from arena.errors import InputError
 from arena.strategy.advice import SLACK, AdviceGame
 from arena.strategy.base import Vector
-from arena.strategy.distributions import expectation
+from arena.strategy.distributions import expectation, is_within
 from arena.strategy.kernels import smallest
 from arena.strategy.rules import Round
 
@@ -27,9 +27,10 @@ class _LossError(InputError):
 @inline_kernel
 def _to_unit(charged: Vector, largest: float, losses: Vector) -> int:
     """Divide by the largest loss, into ``losses``. Gives an expert whose loss is out of range, or −1."""
-    for i in range(len(losses)):
-        if not 0 <= charged[i] <= largest * (1 + SLACK):
-            return i
+    if not is_within(charged, 0.0, largest * (1 + SLACK)):
+        for i in range(len(losses)):
+            if not 0 <= charged[i] <= largest * (1 + SLACK):
+                return i
     for i in range(len(losses)):
         losses[i] = min(charged[i] / largest, 1.0)
     return -1
@@ -103,7 +104,7 @@ class ForecasterRound(_AdviceRound):
         shown = self.learner.play(t, advice)
         outcome = self.adversary.play(t, advice, min(max(shown, self.least), self.most))
         prediction = min(max(self.learner.commit(), self.least), self.most)
-        if self.weighs and self.full_log:
+        if self.weighs and self.keeps_vectors:
             self.record(weights=self.learner.weights())
         self.charge(advice, prediction, outcome)
         self.learner.update(t, advice, outcome)
@@ -134,7 +135,6 @@ class ExpertsRound(_AdviceRound):
             prediction = advice[action]
             self.record(action=action)
         self.charge(advice, prediction, outcome)
-        self.record(proposal=p, weights=self.weights)
         if self.follows:
             self.record(expected_loss=expectation(self.weights, self.losses))
         if self.linearised:
@@ -143,5 +143,9 @@ class ExpertsRound(_AdviceRound):
                 raise _LossError(_GRADIENT, prediction, outcome, slope, self.steepest)
             _linearise(advice, prediction, slope / self.steepest / self.width, self.tangent)
             self.record(tangent=self.tangent)
-        self.learner.update(t, self.tangent if self.linearised else self.losses)
+        shown = self.tangent if self.linearised else self.losses
+        self.record(proposal_loss=expectation(p, shown))
+        if self.keeps_vectors:
+            self.record(proposal=p, weights=self.weights)
+        self.learner.update(t, shown)
         self.adversary.update(t, prediction)

@@ -100,6 +100,18 @@ def _solved(
     return found
 
 
+@kernel
+def _side_by_side(x: Matrix, second: Vector, third: Vector) -> Matrix:
+    """``np.column_stack``, which is several times slower on short rows."""
+    size = x.shape[1]
+    rows = np.empty((len(x), size + 2))
+    for row in range(len(x)):
+        for i in range(size):
+            rows[row, i] = x[row, i]
+        rows[row, size], rows[row, size + 1] = second[row], third[row]
+    return rows
+
+
 class Delay:
     """Gives back the rows that went in ``length`` rounds ago, and zeros until then."""
 
@@ -135,7 +147,7 @@ class Statistics:
         constants = objective.value(zeros, y)
         if objective.distance:
             constants = constants + objective.distance * np.einsum("ij,ij->i", x, x)
-        rows = np.column_stack([x, constants, objective.slope(zeros, y) - 2 * objective.distance])
+        rows = _side_by_side(x, constants, objective.slope(zeros, y) - 2 * objective.distance)
         leaving = self._delay.swap(rows) if self._delay else rows[:0]
         counts = np.minimum(self._rounds + np.arange(1.0, len(x) + 1), self._window or np.inf)
         self._rounds += len(x)
