@@ -57,10 +57,12 @@ class Search:
             return self._first
         found = self._simplest or best.best_form
         with suppress(SearchEnded):
-            if oracle.random and constant and key(constant.best_form) != key(found):
+            if oracle.random and constant:
                 # A few lucky matches may have misled, so the two meet on new seeds, outside the budget.
-                winner = Comparison(oracle, None).challenge(found, constant.best_form, 4)
-                return (winner or constant).best_form
+                # Those also settle whether the constant sequence or its mirror image gives more.
+                judge = Comparison(oracle, None)
+                winner = judge.challenge(found, constant.best_form, 4)
+                return (winner or next(iter(judge.rate([constant.best_form], 8)), best)).best_form
             if not oracle.play([found], oracle.new_repeats(1), charged=False)[0]:
                 return best.sequence  # the learner fails on the rounds without loss that follow the peak
         return found
@@ -124,8 +126,11 @@ class Search:
         oblivious, reacting = builtin_sequences(self._rules, oracle.horizon, self._rng)
         until = self._until(0.3)
         self._try(chain(tuned, oblivious), at_most, 2 * self._seeds)
-        others = chain(map(oracle.record, reacting), self._random_sequences())
-        self._try(islice(others, min(_MOST_EXPLORED, self._patience)), max(until, self._until(0.2)))
+        until = max(until, self._until(0.2))
+        recorded = (oracle.record(adversary) for adversary in reacting if oracle.room(until))
+        self._try(
+            islice(chain(recorded, self._random_sequences()), min(_MOST_EXPLORED, self._patience)), until
+        )
 
     def _random_sequences(self) -> Iterator[LossSequence]:
         while True:

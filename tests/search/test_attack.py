@@ -76,6 +76,19 @@ def test_a_small_budget_gives_no_less_than_a_constant_sequence(actions, evaluati
         assert exp3_regret(found.losses.to_numpy()) >= 0.95 * constant
 
 
+@pytest.mark.parametrize(
+    ("favourite", "actions", "evaluations"), [(0, 2, 10), (1, 2, 20), (0, 2, 900), (0, 5, 60)]
+)
+def test_a_random_learner_with_a_favourite_action_meets_the_constant_that_hurts(
+    favourite, actions, evaluations
+):
+    class Biased(Drawing):
+        def play(self, t):
+            return favourite if self.rng.random() < 0.9 else 1 - favourite
+
+    assert attack(Biased, 7, evaluations, actions=actions).interval[1] >= 0.9 * 7
+
+
 def test_it_finds_the_minimax_value_against_cover_and_no_more():
     found = attack("cover", 100, 300)
     assert found.regret == pytest.approx(50 * math.comb(100, 50) / 4**50, abs=1e-9)
