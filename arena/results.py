@@ -160,9 +160,16 @@ class Results:
 
         return leaderboard(self._matches(), self._verdicts, self.facts, by=by, guarantees=self._guarantees)
 
-    def hannan(self) -> pd.DataFrame:
-        """For each learner and adversary, whether regret grows more slowly than the rounds."""
-        return self._verdicts.copy()
+    def hannan(self, *, by: str = "expected_regret") -> pd.DataFrame:
+        """For each learner and adversary, whether the regret ``by`` grows more slowly than the rounds."""
+        from arena.analysis.hannan import CURVE_COLUMNS, hannan_by
+        from arena.analysis.leaderboard import check_regret
+
+        check_regret(by, self.facts)
+        if by in CURVE_COLUMNS:
+            return self._verdicts.copy()
+        curves = RowQuery(self._snapshot, "curves", columns=(*CURVE_COLUMNS, by)).pieces()
+        return hannan_by(by, self._matches(), curves, self.facts)
 
     def audit(self, *, each: bool = False) -> pd.DataFrame:
         """For each learner and adversary, whether the declared guarantees held; ``each`` lists them apart."""

@@ -25,7 +25,7 @@ from arena.analysis.rule import (
 from arena.store.facts import Facts
 from arena.wording import kinds_faced, listed, plural
 
-__all__ = ["CURVE_COLUMNS", "hannan"]
+__all__ = ["CURVE_COLUMNS", "hannan", "hannan_by"]
 
 _MORE_REPEATS = f"set repeats = {LEAST_REPEATS} or more"
 
@@ -83,6 +83,20 @@ def hannan(matches: pd.DataFrame, curves: Iterable[pd.DataFrame], facts: Facts) 
         "notes": [*_limits(grid), *grid.notes, *about_attacks(facts), *remedies],
         "remedies": remedies,
     }
+    return frame
+
+
+def hannan_by(by: str, matches: pd.DataFrame, curves: Iterable[pd.DataFrame], facts: Facts) -> pd.DataFrame:
+    """``hannan`` for another comparator's column, which is a regret in expected loss."""
+    pieces = (
+        p.assign(regret=p[by] + p["regret"] - p["expected_regret"], expected_regret=p[by]) for p in curves
+    )
+    frame = hannan(matches, pieces, facts)
+    frame.attrs["notes"].insert(
+        0,
+        f"The weak verdict is on {by}, and the strong one on that plus the noise of the learner's draws. The "
+        "growth that never fails is still that of external regret, which may be strict for this one.",
+    )
     return frame
 
 

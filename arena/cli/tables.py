@@ -30,17 +30,18 @@ def leaderboard(results: str, /, *, by: str = "expected_regret", format: Format 
     return 0
 
 
-def hannan(results: str, /, *, format: Format = "table") -> int:
+def hannan(results: str, /, *, by: str = "expected_regret", format: Format = "table") -> int:
     """Say whether each learner's regret grows more slowly than the horizon, and why.
 
     Args:
         results: The folder or URI of a tournament's results.
+        by: The regret to judge: expected_regret, or one that the tournament logged, such as swap_regret.
         format: How to print it. Except in a table, the notes go to standard error.
     """
     from arena.report.text_layout import console, show
     from arena.report.text_verdicts import hannan_text
 
-    verdicts = _open(results).hannan()
+    verdicts = _open(results).hannan(by=by)
     if format == "table":
         out = console()
         show(hannan_text(verdicts, out.width), out)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numba.core import cgutils, types
 from numba.core.errors import TypingError
+from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -109,6 +110,19 @@ def read(buffers: Any) -> Any:
     if type(buffers) is np.ndarray:
         return buffers if buffers.ndim else float(buffers)
     return tuple.__new__(type(buffers), map(read, buffers))
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _unchanged(typing: Any, model: Any, args: Any) -> Any:
+    return args(model, args), lambda context, builder, _, values: impl_ret_borrowed(
+        context, builder, args, values[1]
+    )
+
+
+@compiled_as(_unchanged)
+def fitted(model: Any, args: Any) -> Any:
+    """Arguments with the types of these examples. Compiled code leaves that to ``call``, at no cost."""
+    return like(model, args)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

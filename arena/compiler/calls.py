@@ -16,7 +16,6 @@ from numba.extending import intrinsic
 from arena.compiler import memory
 from arena.compiler.buffers import check_fits, convert
 from arena.compiler.declarations import compiled_as
-from arena.compiler.forms import like
 from arena.compiler.kernel import kernel
 from arena.compiler.lanes import emit_copy
 from arena.compiler.layouts import DATA, DIMENSIONS, DTYPE, NDIM, STRIDES, TYPE
@@ -310,4 +309,4 @@ def call(handle: int, signatures: Any, buffers: Any, args: Any, row: int) -> Any
         args: The arguments, as a tuple.
         row: The row to copy if the handle has rows in place of a method. It is not checked.
     """
-    return _call_from_python(handle, signatures, buffers, like(signatures[-1], args), row)
+    return _call_from_python(handle, signatures, buffers, args, row)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from arena.compiler.buffers import read, renew
+from arena.compiler.buffers import fitted, read, renew
 from arena.compiler.calls import NO_CHOICE, call
 from arena.compiler.declarations import Fixed, trusted
 from arena.compiler.handles import Handle
@@ -46,8 +46,9 @@ class Tell(Fixed):
 
     @trusted
     def enter(self, args: Any) -> Any:
+        given = fitted(self.signatures[-1], args)  # first, since a wrong argument is the game's fault
         self.marker[SIDE], self.position[METHOD] = self.side, self.number
-        return call(self.address, self.signatures, self.buffers, args, self.position[ROW])
+        return call(self.address, self.signatures, self.buffers, given, self.position[ROW])
 
 
 class Ask(Tell):

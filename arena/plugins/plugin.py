@@ -44,17 +44,11 @@ class Plugin:
     source: InFile | InPackage | InMemory = field(repr=False)
 
     @classmethod
-    def of(cls, strategy: type[Strategy], origin: str, source: InFile | InPackage | InMemory) -> "Plugin":
-        by_name = any(
-            "games" in vars(base)
-            for base in strategy.__mro__
-            if not base.__module__.startswith("arena.strategy.")
-        )
-        takes, records, parameters = (
-            [],
-            getattr(strategy, "records", ()) if strategy.role == "regret" else (),
-            own_parameters(strategy),
-        )
+    def of(cls, strategy: Any, origin: str, source: InFile | InPackage | InMemory) -> "Plugin":
+        own_classes = (base for base in strategy.__mro__ if not base.__module__.startswith("arena.strategy."))
+        by_name = any("games" in vars(base) for base in own_classes)
+        takes, parameters = [], own_parameters(strategy)
+        records = strategy.records if strategy.role == "regret" else ()
         if strategy.role == "game":
             roles: tuple[Role, ...] = ("learner", "adversary", "loss")
             takes = [(role, base_name(base)) for role in roles for base in bases_of(strategy, role)]
@@ -65,7 +59,7 @@ class Plugin:
             role=strategy.role,
             games=tuple(strategy.games),
             kind=getattr(strategy, "kind", None) if strategy.role == "adversary" else None,
-            compiled=bool(getattr(strategy, "Round", strategy).compiled),
+            compiled=bool((strategy.Round if strategy.role == "game" else strategy).compiled),
             summary=" ".join(inspect.cleandoc(strategy.__doc__ or "").partition("\n\n")[0].split()),
             parameters=tuple(map(_shown, parameters)),
             revisions=tuple(revisions_used(strategy).items()),

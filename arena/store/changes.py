@@ -19,8 +19,9 @@ def difference(old: Manifest, new: Manifest) -> str | None:
     for key in {**old.game, **game}:
         before, after = old.game.get(key), game.get(key)
         if before != after and not _follows_edited_data(old, new):
-            if key == "loss_digest":
-                return "of a game whose loss has been edited since"
+            if key.endswith("_digest") and before and after:
+                edited = key.removesuffix("_digest")
+                return f"of a game whose {'code' if edited == 'game' else edited} has been edited since"
             return f"of a game with {key} = {before}, not {after}"
     if old.seed != new.seed:
         return f"with seed = {old.seed}, not {new.seed}"

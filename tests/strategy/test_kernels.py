@@ -47,3 +47,12 @@ def test_all_zero_weights_are_uniform_and_one_hot_checks_its_action():
     assert arena.one_hot(3, 1).tolist() == [0, 1, 0]
     with pytest.raises(IndexError):
         arena.one_hot(3, -1)
+
+
+def test_a_result_that_is_kept_is_never_written_again():
+    kept = [arena.one_hot(9, action) for action in range(9)]
+    views = [arena.one_hot(9, action)[1:] for action in range(9)]  # only a view is kept
+    for _ in range(9):
+        arena.softmin(np.zeros(9), 1.0)
+    np.testing.assert_array_equal(kept, np.eye(9))
+    np.testing.assert_array_equal(views, np.eye(9)[:, 1:])
