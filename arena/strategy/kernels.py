@@ -28,7 +28,8 @@ def softmin(losses: Vector, eta: float) -> Vector:
     values = np.ascontiguousarray(np.asarray(losses, np.float64))
     if not 0 < eta < np.inf:
         return _softmin_at_the_edge(values, float(eta))
-    best, weights = smallest(values), memory.empty(len(values))
+    best = smallest(values)
+    weights: Vector = memory.empty(len(values))
     mass = lanes.spread(0.0)
     for i in range(0, len(values), lanes.WIDTH):
         weight = lanes.exp(eta * (best - lanes.load(values, i, np.inf)))
@@ -63,7 +64,8 @@ def normalise(weights: Vector) -> Vector:
     mass = lanes.spread(0.0)
     for i in range(0, len(values), lanes.WIDTH):
         mass += lanes.load(values, i, 0.0)
-    total, shares = lanes.total(mass), memory.empty(len(values))
+    total = lanes.total(mass)
+    shares: Vector = memory.empty(len(values))
     for i in range(len(values)):
         shares[i] = 1 / len(values) if total == 0 else values[i] / total
     return shares
@@ -74,7 +76,7 @@ def one_hot(actions: int, action: int) -> Vector:
     """A vector of length ``actions`` with 1 at ``action`` and 0 elsewhere."""
     if not 0 <= action < actions:
         raise IndexError("one_hot: there is no such action")
-    vector = memory.empty(actions)
+    vector: Vector = memory.empty(actions)
     for i in range(0, actions, lanes.WIDTH):
         lanes.store(vector, i, lanes.only(action - i))
     return vector

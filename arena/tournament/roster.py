@@ -8,7 +8,6 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from arena.errors import InputError
-from arena.match.protocol import kind_of
 from arena.plugins.catalogue import Catalogue
 from arena.plugins.plugin import Plugin
 from arena.strategy.base import Role
@@ -91,8 +90,8 @@ class Roster:
         self, plugin: Plugin, entry: Entry, point: Mapping[str, Any], place: str | None
     ) -> Candidate:
         given, found_as = {**entry.params, **point}, plugin
-        if plugin.role != self.role:  # a learner as the opponent, in self-play
-            plugin = replace(plugin, role=self.role, kind=kind_of(plugin.load()))
+        if plugin.role != self.role:  # a learner as the opponent, in self-play, knows the past
+            plugin = replace(plugin, role=self.role, kind="adaptive")
         game_keys = self.rules.entry_keys if self.role == "learner" else {}
         options = {key: value for key, value in given.items() if key in game_keys}
         for key, value in options.items():

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import arena
+from arena.cli.main import main
 
 PLUGIN = '''
 import numpy as np
@@ -73,8 +74,8 @@ def test_they_travel_to_workers_and_get_every_verdict(tmp_path, keys):
     assert set(results.hannan(by="perfect_regret").weak) == {"inconsistent"}
     audited = results.audit(each=True).query("learner == 'boastful'")
     assert sorted(audited.verdict) == ["holds", "violated"]
-    results.report(tmp_path / "report.html")
-    assert "halved" in (tmp_path / "report.html").read_text()
+    assert main(["report", str(tmp_path / "out")]) == 0
+    assert "halved" in (tmp_path / "out" / "report.html").read_text()
 
 
 def test_their_behaviour_is_part_of_a_folders_identity(tmp_path, keys):
