@@ -3,12 +3,14 @@
 import random
 import sys
 import warnings
+from functools import partial
 from types import FunctionType, ModuleType
 from typing import Any, ClassVar
 
 import numba
 import numpy as np
 from numba.core import compiler, errors, ir, ir_utils, typed_passes, types, untyped_passes
+from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_machinery import FunctionPass, register_pass
 from numba.core.dispatcher import Dispatcher
 from numba.core.registry import cpu_target
@@ -60,7 +62,7 @@ def guarded_dispatcher(function: FunctionType, *, entry: bool = False) -> Any:
         trusted = "arena_trusted" in vars(function)
         dispatcher = _guarded[code, entry] = numba.njit(
             function,
-            pipeline_class=_KernelCompiler if trusted else _GuardedCompiler,
+            pipeline_class=partial(_KernelCompiler if trusted else _GuardedCompiler, linked=not entry),
             boundscheck=not trusted,
             error_model="numpy" if trusted else "python",
             **({"forceinline": True} if trusted else {}),
@@ -202,9 +204,35 @@ class _CarefulFusion(typed_passes.NopythonRewrites):  # type: ignore[misc]
         return bool(super().run_pass(state))
 
 
+class _InlinedLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """The code of a method that only ever runs inlined. Its caller optimises it and makes the machine code.
+
+    A proxy's methods are five deep in a round, and doing that at each depth would double the time to compile.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # which keeps a copy
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+        super()._finalize_final_module()
+
+
 class _KernelCompiler(compiler.CompilerBase):  # type: ignore[misc]
+    """``linked`` if only compiled code will call the function."""
+
     #: Passes of numba's pipeline, and what takes their place.
     swaps: ClassVar[dict[type, type]] = {}
+
+    def __init__(self, *args: Any, linked: bool = False) -> None:
+        super().__init__(*args)
+        is_method = any(hasattr(kind, "is_none") for kind in self.state.args[:1])
+        if linked and is_method and self.state.flags.forceinline:
+            self.state.library = _InlinedLibrary(self.state.targetctx.codegen(), "inlined")
 
     def define_pipelines(self) -> list[Any]:
         manager = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
