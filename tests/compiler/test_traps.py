@@ -238,8 +238,10 @@ def test_arrays_made_in_a_match_are_freed(tmp_path):
         from numba.core.runtime import rtsys
         file = {str(plugin(tmp_path, update, start, "return 0"))!r}
         arena.play("mine", "punish_likeliest", game="experts", horizon=100, plugins=[file])
-        stats = rtsys.get_allocation_stats()
-        print(stats.mi_alloc > 100, stats.mi_alloc - stats.mi_free)
+        import gc; gc.collect()
+        from arena.compiler.memory import _spares
+        stats, kept = rtsys.get_allocation_stats(), sum(map(bool, _spares[:-1:2]))  # at most four, for reuse
+        print(stats.mi_alloc > 100, stats.mi_alloc - stats.mi_free - kept)
     """
     done = subprocess.run([sys.executable, "-c", textwrap.dedent(script)], capture_output=True, text=True)
     assert done.stdout.split() == ["True", "0"], done.stderr
