@@ -60,7 +60,7 @@ _UNSHOWN_DRAW = _Secret(
 )
 
 
-class _Call(NamedTuple):
+class _LoggedCall(NamedTuple):
     """One call of a strategy's method by the round."""
 
     method: str
@@ -96,7 +96,7 @@ class _Spy:
         self.reset()
 
     def reset(self) -> None:
-        self.calls: list[_Call] = []
+        self.calls: list[_LoggedCall] = []
         #: Its moves by round. A learner that is asked twice has two.
         self.moves: dict[int, list[Any]] = {}
         #: What to play instead, by the round and the number of earlier moves in it.
@@ -116,13 +116,13 @@ class _Spy:
             finally:
                 self._inside = False
             if self._play is None or name != self._play.name:
-                self.calls.append(_Call(name, arguments, None))
+                self.calls.append(_LoggedCall(name, arguments, None))
                 return result
             if kind_of(self.base) == "oblivious":
                 return self._block(args[0], result)
             # A round may ask for a later round's move, so the argument counts for more than the marker.
             t = int(args[0] if names[:1] == ["t"] else self._marker[ROUND])
-            self.calls.append(_Call(name, arguments, t))
+            self.calls.append(_LoggedCall(name, arguments, t))
             self.before_move(t)
             return self._move(t, int(np.argmax(result)) if self._as_action and np.ndim(result) else result)
 
@@ -140,7 +140,7 @@ class _Spy:
         columns = tuple(map(np.array, zip(*rows, strict=True)))
         return columns if isinstance(result, tuple) else columns[0]
 
-    def told(self, t: int | None) -> list[_Call]:
+    def told(self, t: int | None) -> list[_LoggedCall]:
         """Its calls up to its last move of round ``t``, or all of them."""
         moves = [position + 1 for position, call in enumerate(self.calls) if t and call.move_of == t]
         calls = self.calls[: max(moves, default=len(self.calls))]
@@ -219,7 +219,7 @@ class _Experiments:
             return self._runner.play(next(self._plan.matches()), None).failure is None
 
 
-def _leak(secret: _Secret, observer: _Spy, t: int | None, before: list[_Call]) -> CaseResult | None:
+def _leak(secret: _Secret, observer: _Spy, t: int | None, before: list[_LoggedCall]) -> CaseResult | None:
     """The first difference between what ``observer`` was told before and what it is told now."""
     for old, new in zip(before, observer.told(t), strict=False):
         if old != new:
