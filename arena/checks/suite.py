@@ -209,7 +209,7 @@ class Suite:
                     return self._failed("no_leaks", case, result, "Mend that line.")
                 experiments += result.experiments
         if not experiments:
-            return CheckResult("no_leaks", "skipped", "no experiment could be made with these strategies")
+            return CheckResult("no_leaks", "skipped", "it needs strategies whose moves vary")
         return CheckResult("no_leaks", "passed", f"in {experiments} experiments")
 
     def compiled_equals_plain(self) -> CheckResult:
