@@ -61,7 +61,7 @@ def _short_match() -> Iterator[list[str]]:
     )
     yield ["A match of 1,000 rounds: the rounds", f"{figure(rounds * 1e6, 2)} µs", ""]
     yield [
-        "Seeding, building and seating its sides, and its audit",
+        "Seeding, building and connecting its sides, and its audit",
         f"{figure((played - rounds) * 1e6, 2)} µs",
         "",
     ]

@@ -4,7 +4,7 @@ import re
 from abc import ABC
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,15 +12,12 @@ from numpy.typing import NDArray
 from arena.compiler.declarations import constant
 from arena.compiler.forms import Matrix as Matrix
 from arena.compiler.forms import Vector as Vector
-
-if TYPE_CHECKING:
-    from arena.strategy.guarantee import Guarantee
+from arena.strategy.guarantee import KINDS as KINDS
+from arena.strategy.guarantee import Guarantee
+from arena.strategy.guarantee import Kind as Kind
 
 Integers: TypeAlias = NDArray[np.int64]
 Role: TypeAlias = Literal["learner", "adversary", "loss", "game", "regret"]
-Kind: TypeAlias = Literal["oblivious", "adaptive", "non_oblivious"]
-
-KINDS: tuple[Kind, ...] = ("oblivious", "adaptive", "non_oblivious")  # weakest first
 
 
 class Game:
@@ -109,7 +106,7 @@ class Learner(Player):
 
     role = "learner"
 
-    def guarantee(self) -> "Guarantee | Sequence[Guarantee] | None":
+    def guarantee(self) -> Guarantee | Sequence[Guarantee] | None:
         """The theorems that the audit holds this learner to.
 
         It is asked of a fresh instance that never plays, so it may depend on the game and the

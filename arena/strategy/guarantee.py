@@ -7,8 +7,12 @@ from typing import Literal, Protocol, TypeAlias, get_args
 
 from numpy.typing import ArrayLike
 
+from arena.compiler.forms import Matrix, Vector
 from arena.errors import InputError, did_you_mean
-from arena.strategy.base import KINDS, Kind, Matrix, Vector
+
+#: What an adversary may know.
+Kind: TypeAlias = Literal["oblivious", "adaptive", "non_oblivious"]
+KINDS: tuple[Kind, ...] = get_args(Kind)  # weakest first
 
 BoundKind: TypeAlias = Literal["pathwise", "expectation", "high_probability"]
 Regret: TypeAlias = Literal["external", "tracking", "adaptive", "dynamic", "swap", "internal", "policy"]

@@ -14,7 +14,7 @@ from arena.games.convex import online_to_batch
 from arena.regret.convex.history import MAX_HISTORY, History
 from arena.regret.convex.objective import game_objective
 from arena.regret.convex.problem import NotCertified
-from arena.regret.convex.statistics import Statistics
+from arena.regret.convex.running_sums import RunningSums
 from arena.strategy.base import Matrix, Vector
 from arena.strategy.comparator import Block, Comparator
 from arena.strategy.convex import ConvexGame
@@ -46,7 +46,7 @@ class BestPoint(Comparator):
         return repr(self._match.rules.identity())
 
     @cached_property
-    def _best(self) -> Statistics | History:
+    def _best(self) -> RunningSums | History:
         shared = self._match.adversary.kind == "oblivious" and not self._objective.polynomial
         return online_to_batch.hindsight(
             self._objective, self._game.horizon, self._identity if shared else None

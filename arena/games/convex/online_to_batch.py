@@ -8,16 +8,16 @@ from arena.audit.claims import Claims
 from arena.audit.run import BadBound, Evaluator
 from arena.regret.convex.history import History
 from arena.regret.convex.objective import Objective
-from arena.regret.convex.statistics import Statistics
+from arena.regret.convex.running_sums import RunningSums
 from arena.strategy.base import Integers, Matrix, Vector
 from arena.strategy.comparator import Block
 
 DELTA = 0.05  # the high-probability bound's chance of failing
 
 
-def hindsight(objective: Objective, rounds: int, shared: str | None) -> Statistics | History:
+def hindsight(objective: Objective, rounds: int, shared: str | None) -> RunningSums | History:
     """What finds the best fixed point of up to ``rounds`` rounds. ``shared`` is as for ``History``."""
-    return Statistics(objective) if objective.polynomial else History(objective, rounds, shared)
+    return RunningSums(objective) if objective.polynomial else History(objective, rounds, shared)
 
 
 def _best_point(objective: Objective, x: Matrix, y: Vector, game: str) -> Vector:

@@ -11,7 +11,7 @@ from arena.compiler.kernel import kernel
 from arena.compiler.plain import plain_rows
 from arena.errors import InputError
 from arena.regret.convex.objective import Objective, game_objective
-from arena.regret.convex.statistics import Delay, Statistics
+from arena.regret.convex.running_sums import Delay, RunningSums
 from arena.regret.names import check_window
 from arena.strategy.base import Integers, Matrix, Vector
 from arena.strategy.comparator import Block, Comparator
@@ -130,7 +130,7 @@ class WindowRegret(_ConvexComparator):
                 f"{game.loss} has none. Use dynamic_regret."
             )
         check_window(window, game.horizon, game.dimension + 3)
-        self._window, self._best, self._delay = window, Statistics(self._objective, window), Delay(window, 1)
+        self._window, self._best, self._delay = window, RunningSums(self._objective, window), Delay(window, 1)
         self._paid, self._peaks = 0.0, np.full((2, 1), np.nan)
 
     def regret(self, block: Block) -> Vector:

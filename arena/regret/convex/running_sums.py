@@ -127,7 +127,7 @@ class Delay:
         return leaving
 
 
-class Statistics:
+class RunningSums:
     """The best fixed point over all rounds so far, or over the last ``window`` of them."""
 
     def __init__(self, objective: Objective, window: int | None = None) -> None:
