@@ -4,7 +4,7 @@ import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,7 @@ from arena.match.marker import (
     culprit,
     new_marker,
 )
-from arena.match.running import Built, Loops, MatchInputs, RunningMatch
+from arena.match.running import Built, Loops, MatchInputs, RunningMatch, Stream
 from arena.strategy.base import Integers, Vector
 from arena.strategy.comparator import Block
 from arena.tournament.columns import own_columns
@@ -44,18 +44,6 @@ def checkpoints(horizon: int) -> Integers:
     steps = np.arange(_CHECKPOINTS_A_DOUBLING * horizon.bit_length() + 1)
     rounds = np.unique(np.maximum(1, np.round(horizon * 2.0 ** (-steps / _CHECKPOINTS_A_DOUBLING))))
     return rounds.astype(np.int64)
-
-
-class _Seeded(NamedTuple):
-    """A constructed strategy, with its generator and that generator's first state."""
-
-    built: Built
-    rng: Any
-    seeded: Any
-
-    def drew(self) -> bool:
-        bits = self.rng.bit_generator
-        return bool(bits.state != self.seeded or bits.seed_seq.n_children_spawned)
 
 
 class MatchRunner:
@@ -81,24 +69,23 @@ class MatchRunner:
         if edited:
             forget_edits()
 
-    def _build(self, side: int, entrant: ResolvedEntrant, horizon: int, repeat: int) -> _Seeded:
+    def _build(self, side: int, entrant: ResolvedEntrant, horizon: int, repeat: int) -> Built:
         game = self.plan.rules.view(horizon, "learner" if side == LEARNER else "adversary")
-        rng = stream(self.plan.seed, entrant.stream, horizon, repeat)
-        seeded = rng.bit_generator.state
+        own = Stream(stream(self.plan.seed, entrant.stream, horizon, repeat))
         if entrant not in self._classes:
             self.marker[SIDE] = side + COMPILING
             self._classes[entrant] = entrant.plugin.load()
         self.marker[SIDE] = side
-        player = self._classes[entrant](game, rng, **entrant.arguments())
+        player = self._classes[entrant](game, own.rng, **entrant.arguments())
         self.marker[SIDE] = ENGINE
-        return _Seeded(Built(player, game), rng, seeded)
+        return Built(player, game, own)
 
     def prepare(self, role: str, index: int) -> None:
         """Load and compile one entrant ahead of its matches."""
         plan = self.plan
         side, entrants = (LEARNER, plan.learners) if role == "learner" else (ADVERSARY, plan.adversaries)
         self.marker[ROUND] = 0
-        built = self._build(side, entrants[index], plan.horizons[0], 0).built
+        built = self._build(side, entrants[index], plan.horizons[0], 0)
         if plan.compile:
             self._loops.prepare("learner" if side == LEARNER else "adversary", built, plan.horizons[0])
 
@@ -137,7 +124,7 @@ class MatchRunner:
     def _claims_of(self, match: Match) -> Claims:
         key, plan = (match.learner, match.horizon), self.plan
         if key not in self._claims:
-            fresh = self._build(LEARNER, plan.learners[match.learner], match.horizon, 0).built.player
+            fresh = self._build(LEARNER, plan.learners[match.learner], match.horizon, 0).player
             self.marker[SIDE] = LEARNER
             self._claims[key] = Claims(fresh, rules=plan.rules, horizon=match.horizon, regrets=self._regrets)
             self.marker[SIDE] = ENGINE
@@ -150,17 +137,17 @@ class MatchRunner:
         adversary = self._build(ADVERSARY, opponent, horizon, match.repeat)
         claims, marks = self._claims_of(match), checkpoints(horizon)
         inputs = MatchInputs(
-            learner=learner.built,
-            adversary=adversary.built,
+            learner=learner,
+            adversary=adversary,
             options=entrant.options,
             horizon=horizon,
-            new_rng=partial(stream, plan.seed, "engine", horizon, match.repeat),
+            new_rng=lambda owner: stream(plan.seed, owner, horizon, match.repeat),
             compile=plan.compile,
             keeps_vectors=plan.log == "full" or bool(plan.regrets) or claims.may_read("distributions"),
             regrets=self._regrets,
             checkpoints=marks,
             claims=claims,
-            new_adversary=lambda: self._build(ADVERSARY, opponent, horizon, match.repeat).built,
+            new_adversary=lambda: self._build(ADVERSARY, opponent, horizon, match.repeat),
         )
         running = RunningMatch(self._loops, inputs, cleanup)
         auditor = Auditor(claims, running.adversary_kind, marker) if claims else None
@@ -189,10 +176,11 @@ class MatchRunner:
             "total_expected_loss": best_loss + row["expected_regret"],
             "best_loss": best_loss,
             "scale": self._scale,
-            "uses_rng": learner.drew() or adversary.drew(),
         }
         return Outcome(
-            row | summary | running.summary(block), curves, auditor.rows(learner.drew) if auditor else ()
+            row | summary | running.summary(block),
+            curves,
+            auditor.rows(running.drew_privately) if auditor else (),
         )
 
     def _rows(

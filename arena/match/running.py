@@ -18,7 +18,7 @@ from arena.match.recorder import check_records
 from arena.regret.convex.problem import NotCertified
 from arena.regret.names import ChosenRegret
 from arena.regret.scoring import Scorer, checked, is_trusted, read_only
-from arena.strategy.base import Adversary, Game, Integers, Role, Strategy, Vector, read_horizon
+from arena.strategy.base import Adversary, Game, Integers, Role, Vector, read_horizon
 from arena.strategy.comparator import Block, Comparator
 from arena.strategy.rules import Rules, bases_of
 
@@ -26,11 +26,26 @@ from arena.strategy.rules import Rules, bases_of
 _KEPT_LOOPS = 8
 
 
+class Stream:
+    """A random generator that can say whether it has been used."""
+
+    def __init__(self, rng: np.random.Generator) -> None:
+        self.rng, self._seeded = rng, rng.bit_generator.state
+
+    def used(self) -> bool:
+        bits: Any = self.rng.bit_generator
+        return bool(bits.state != self._seeded or bits.seed_seq.n_children_spawned)
+
+
 class Built(NamedTuple):
-    """A constructed strategy, with the ``game`` that it was given."""
+    """A constructed plugin, with the ``game`` and the random stream that it was given."""
 
     player: Any
     game: Game
+    stream: Stream | None = None
+
+    def drew(self) -> bool:
+        return self.stream is not None and self.stream.used()
 
 
 @dataclass(slots=True)
@@ -42,8 +57,8 @@ class MatchInputs:
     #: The learner's entry keys that belong to the game, as in ``Rules.entry_keys``.
     options: Mapping[str, Any]
     horizon: int
-    #: Starts the engine's own stream.
-    new_rng: Callable[[], np.random.Generator]
+    #: Starts the stream of the "engine", which draws actions, or of the "game".
+    new_rng: Callable[[str], np.random.Generator]
     #: False to run even ``compiled`` plugins as plain Python.
     compile: bool
     keeps_vectors: bool
@@ -106,6 +121,8 @@ class RunningMatch:
         self._is_builtin, game = self.rules.is_builtin, self.rules.view(inputs.horizon)
         #: All that users' code was given, to see whether any of it read the horizon.
         self._views = [inputs.learner.game, inputs.adversary.game, *([] if self._is_builtin else [game])]
+        #: Whether the round drew actions and recorded only what those lost, and not the mean over the draw.
+        self._hides_draws = False
         self._connect(game)
         self._scorer = Scorer(self._comparator(self.rules.comparator, {}, game))
         self._regrets = {r.column: self._comparator(r.plugin.load(), r.params, game) for r in inputs.regrets}
@@ -116,9 +133,14 @@ class RunningMatch:
         inputs, bases = self._inputs, self._loops.bases
         self._mark(self._is_builtin)
         round = self.rules.start(game, inputs.learner.player, inputs.options)
-        round.rng, round.keeps_vectors = inputs.new_rng(), inputs.keeps_vectors
+        round._draws, round.keeps_vectors = inputs.new_rng("engine"), inputs.keeps_vectors
+        if not self._is_builtin:  # none of those has chance of its own, and a stream is slow to start
+            self._draws, self._chance = Stream(round._draws), Stream(inputs.new_rng("game"))
+            round.rng = self._chance.rng
         # A loss that the round holds is called through a proxy too.
-        losses = {name: Built(v, game) for name, v in vars(round).items() if Strategy in type(v).__mro__}
+        losses = {
+            name: Built(v, game) for name, v in vars(round).items() if self.rules.loss_base in type(v).__mro__
+        }
         sides = losses | {"learner": inputs.learner, "adversary": inputs.adversary}
         found = {
             name: bases(sides[name].player.__class__, "loss" if name in losses else name) for name in sides
@@ -162,6 +184,8 @@ class RunningMatch:
         try:
             self._mark(self._is_builtin)
             self._scorer.score(block)
+            if not self._is_builtin and "expected_loss" not in columns and self._draws.used():
+                block.facts["sampled"] = self._hides_draws = True
             for column, comparator in self._regrets.items():
                 trusted = is_trusted(type(comparator))
                 self._mark(trusted)
@@ -174,6 +198,10 @@ class RunningMatch:
         self.marker[SIDE] = ENGINE
         return block, regrets
 
+    def drew_privately(self) -> bool:
+        """Whether the learner's recorded losses depend on draws that were not averaged out."""
+        return self._hides_draws or self._inputs.learner.drew()
+
     def summary(self, last: Block) -> dict[str, Any]:
         """The columns of ``matches`` that the round, the proxies and the comparators decide."""
         row: dict[str, Any] = {}
@@ -181,7 +209,9 @@ class RunningMatch:
             self._mark(is_trusted(type(comparator)))
             row |= comparator.summary(last)
         self.marker[SIDE] = ENGINE
+        chance = self._inputs.adversary.drew() or (not self._is_builtin and self._chance.used())
         return row | {
+            "uses_rng": self.drew_privately() or chance,
             "adversary_kind": self.adversary_kind,
             "sampled": last.facts["sampled"],
             "uses_horizon": any(map(read_horizon, self._views)),

@@ -34,7 +34,7 @@ class Round(ABC):
         adversary: Has the methods of the game's adversaries. Pass what a non-oblivious one would be told:
             the others are told only what their kind may know.
         record: Takes the round's values for the comparator and the log, as in ``record(action=action)``.
-        rng: The engine's random generator.
+        rng: A seeded generator, for the game's own chance.
         keeps_vectors: False if no log, bound or other regret reads a vector. The round may then save time
             by leaving out those that the game's comparator does not need.
     """
@@ -45,6 +45,7 @@ class Round(ABC):
     record: Callable[..., None]
     rng: np.random.Generator
     keeps_vectors: bool
+    _draws: np.random.Generator
 
     def __init__(self, game: Game) -> None:
         self.actions = game.actions
@@ -62,7 +63,7 @@ class Round(ABC):
         """
         self.learner.commit()
         play = self.learner.play
-        return draw_action(distribution, play.distribution, play.choice(), self.rng.random())
+        return draw_action(distribution, play.distribution, play.choice(), self._draws.random())
 
 
 class Rules(ResolvableRules):

@@ -222,6 +222,27 @@ def test_a_fault_in_the_round_ends_the_run_and_is_no_strategys(tmp_path, play, m
     assert arena.load(tmp_path).matches.empty
 
 
+def records_only_the_draw(self, t):
+    p = self.learner.play(t)
+    losses = self.adversary.play(t, p)
+    self.record(action=self.draw(p), losses=losses)
+    self.learner.update(t, losses)
+
+
+def tosses_a_coin(self, t):
+    p = self.learner.play(t)
+    self.record(losses=self.adversary.play(t, p) * (self.rng.random() < 0.5), distribution=p)
+
+
+@pytest.mark.parametrize(("play", "sampled"), [(records_only_the_draw, True), (tosses_a_coin, False)])
+def test_chance_in_the_round_is_not_taken_for_certainty(tmp_path, play, sampled):
+    """Hedge's bound is on its expected loss. Held to its drawn loss in every round, it would be violated."""
+    keys = {"game": experts_game(play), "learners": "anytime_hedge", "adversaries": "alternating"}
+    results = arena.run({**keys, "horizons": 50, "repeats": 1}, tmp_path, workers=0, progress=False)
+    assert (results.matches.sampled[0], results.matches.uses_rng[0]) == (sampled, True)
+    assert (results.guarantees.verdict[0] == "pooled") == sampled
+
+
 def test_a_compiled_round_that_passes_the_wrong_arguments_is_told_its_line():
     with pytest.raises(CompileError, match=r"test_proxies\.py:\d+: .*passes 1 values where 2 are declared"):
         arena.play("uniform", "coin_flips", game=experts_game(forgets_an_argument, True), horizon=3)
