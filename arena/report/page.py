@@ -4,6 +4,7 @@ from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from hashlib import sha256
 from importlib.resources import files
+from typing import TYPE_CHECKING
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -18,10 +19,12 @@ from arena.report.page_tables import HtmlTable, heat_table, leaderboard_table
 from arena.report.reader import ResultsReader
 from arena.report.text_values import plain
 from arena.report.traces import hindsight_wealths, played, read_wealth
-from arena.results import Results
 from arena.store.layout import REPORT
 from arena.store.location import Location
 from arena.wording import listed, plural, quoted
+
+if TYPE_CHECKING:
+    from arena.results import Results
 
 #: What keeps the page to a few MB, however large the tournament.
 MOST_RANKED = 200
@@ -31,14 +34,14 @@ _MOST_MARKETS = 4
 _MOST_WEALTH_ROWS = 2_000_000  # of `rounds`, for one market. Beyond it the checkpoints are drawn.
 
 
-def write_report(results: Results, audit: pd.DataFrame) -> str:
+def write_report(results: "Results", audit: pd.DataFrame) -> str:
     """Write the page into the results, and say where it is. ``audit`` is ``results.audit()``."""
     location = Location(results.location)
     location.write(REPORT, render(results, audit).encode())
     return f"{str(location).rstrip('/')}/{REPORT}"
 
 
-def render(results: Results, audit: pd.DataFrame) -> str:
+def render(results: "Results", audit: pd.DataFrame) -> str:
     reader, manifest = ResultsReader(results), results.manifest
     folder = str(Location(results.location))  # a URI may hold credentials, and this form does not
     board = results.leaderboard()

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -28,14 +28,16 @@ from arena.report.figures import (
 from arena.report.reader import Curve, Labels, Pair, ResultsReader
 from arena.report.scales import COLOURS, Scale, spread_out, within_reach
 from arena.report.text_values import grouped
-from arena.results import Results
 from arena.wording import plural
+
+if TYPE_CHECKING:
+    from arena.results import Results
 
 _HOLLOW: dict[str, Any] = {"markerfacecolor": "white", "markersize": 6.5, "markeredgewidth": 1.2, "zorder": 3}
 
 
 def regret(
-    results: Results,
+    results: "Results",
     *,
     learner: Labels = None,
     adversary: Labels = None,
@@ -101,7 +103,7 @@ def regret(
     return made
 
 
-def average_regret(results: Results, *, learner: Labels = None, adversary: Labels = None) -> Figure:
+def average_regret(results: "Results", *, learner: Labels = None, adversary: Labels = None) -> Figure:
     """Mean expected regret per round on log-log axes, with the exponent that the Hannan check fitted.
 
     The lines are chosen as in ``regret``. A consistent learner's line falls, and a flat one is linear regret.

@@ -1,6 +1,6 @@
 """One repeat, round by round: a learner's weights, and portfolios' wealth."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -27,14 +27,16 @@ from arena.report.reader import Curve, Labels, ResultsReader
 from arena.report.scales import COLOURS, Scale
 from arena.report.text_values import number
 from arena.report.traces import Weights, hindsight_wealths, played, read_wealth, read_weights, row_labels
-from arena.results import Results
+
+if TYPE_CHECKING:
+    from arena.results import Results
 
 _HATCHES = ("", "///", "...", "\\\\\\", "xx", "--", "oo", "||")
 _NOUNS = {"weights": "expert", "distribution": "action", "point": "coordinate"}
 
 
 def weights(
-    results: Results,
+    results: "Results",
     *,
     learner: str | None = None,
     adversary: str | None = None,
@@ -92,7 +94,7 @@ def weights(
 
 
 def wealth(
-    results: Results,
+    results: "Results",
     *,
     learner: Labels = None,
     adversary: str | None = None,

@@ -1,6 +1,6 @@
 """The matrix and the leaderboard, drawn."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -25,13 +25,15 @@ from arena.report.heat_map import HeatMap
 from arena.report.leaderboard_cells import statuses, worst_case_words
 from arena.report.reader import Labels, ResultsReader
 from arena.report.scales import COLOURS, Scale, spread_out, tick_text
-from arena.results import Results
+
+if TYPE_CHECKING:
+    from arena.results import Results
 
 _ROW = 0.27  # inches
 
 
 def matrix(
-    results: Results,
+    results: "Results",
     *,
     learner: Labels = None,
     adversary: Labels = None,
@@ -98,7 +100,7 @@ def matrix(
 
 
 def worst_cases(
-    results: Results, *, learner: Labels = None, by: str = "expected_regret", log: bool | None = None
+    results: "Results", *, learner: Labels = None, by: str = "expected_regret", log: bool | None = None
 ) -> Figure:
     """The leaderboard: each learner's worst case, with its 95% interval, its adversary and its bound.
 

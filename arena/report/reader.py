@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,10 @@ from arena.analysis.intervals import margin, summarise
 from arena.analysis.leaderboard import EXTERNAL, check_regret
 from arena.audit.verdicts import declared_bounds
 from arena.errors import InputError
-from arena.results import Results
 from arena.wording import quoted
+
+if TYPE_CHECKING:
+    from arena.results import Results
 
 Labels: TypeAlias = str | Iterable[str] | None
 Pair: TypeAlias = tuple[str, str]
@@ -38,8 +40,8 @@ class Curve:
 class ResultsReader:
     """Reads results for drawing. Its frame of matches is its own, so a user's edits change no picture."""
 
-    def __init__(self, results: Results) -> None:
-        if not isinstance(results, Results):
+    def __init__(self, results: "Results") -> None:
+        if not hasattr(results, "_snapshot"):
             raise InputError(f"a plot takes what arena.load gives, not a {type(results).__name__}.")
         self.results, self.facts = results, results.facts
         self.snapshot, self.matches = results._snapshot, results._matches()
