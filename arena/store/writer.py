@@ -56,7 +56,7 @@ class _Files:
             self._staging.delete(self.sizes.popitem()[0])
 
 
-class _Stream:
+class _BlockTable:
     """A table whose rows arrive in blocks, and can be taken back until their match has ended.
 
     A match that fits in the buffer stays there until it ends. A longer one starts a file, so that
@@ -121,8 +121,8 @@ class PartWriter:
     def __init__(self, plan: "Plan", staging: Staging, name: str) -> None:
         self._plan, self._staging, self._name = plan, staging, name
         actions = plan.rules.view(max(plan.horizons)).actions
-        self._rounds = _Stream(staging, name, "rounds", actions) if "rounds" in staging.columns else None
-        self._curves = _Stream(staging, name, "curves", actions)
+        self._rounds = _BlockTable(staging, name, "rounds", actions) if "rounds" in staging.columns else None
+        self._curves = _BlockTable(staging, name, "curves", actions)
         self._streams = [self._curves] if self._rounds is None else [self._rounds, self._curves]
         self._guarantee_files = _Files(staging, name, "guarantees")
         self._match_files = _Files(staging, name, "matches")
