@@ -42,7 +42,7 @@ class Evaluator:
         if known is not None and len(known) == len(block.t):
             self.totals = []
             return known
-        run = _Run(self, block, statistics)
+        run = _LazyRun(self, block, statistics)
         self.marker[SIDE] = LEARNER
         try:
             with np.errstate(all="ignore"):  # np.where works out the side that it discards too
@@ -76,7 +76,7 @@ class Evaluator:
         raise BadBound(f"The bound gave shape {given.shape}. It must give {shapes}.")
 
 
-class _Run:
+class _LazyRun:
     """``arena.Run``. Attributes are made when first read, as copies that the bound may write into."""
 
     def __init__(self, evaluator: Evaluator, block: Block, statistics: Statistics | None) -> None:

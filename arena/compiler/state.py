@@ -32,12 +32,12 @@ _SCALARS = {"bool": types.boolean, "int": types.int64, "float": types.float64}
 _RNG_WORDS = 9
 
 
-class _Layout(NamedTuple):
+class _Fields(NamedTuple):
     cls: type
     fields: dict[str, tuple[int, Shape]]  # each attribute's first word, and its shape
 
 
-_layouts: dict[str, _Layout] = {}
+_layouts: dict[str, _Fields] = {}
 
 
 class StateType(types.Callable):  # type: ignore[misc]
@@ -101,7 +101,7 @@ def numba_type(shape: Shape, name: str = "this") -> Any:
             kind = StateType(
                 f"{shape.detail.__name__}_{hashlib.sha256(repr(shape_key(shape)).encode()).hexdigest()[:24]}"
             )
-            _layouts[kind.name] = _Layout(
+            _layouts[kind.name] = _Fields(
                 shape.detail, {name: (at, part) for name, at, part in _offsets(shape)}
             )
             return kind

@@ -26,7 +26,7 @@ def _check_signatures(cls: type) -> None:
             raise TypeError(f"{cls.__name__}.{name} must take (self, {wanted}).") from None
 
 
-class _Convex:
+class _ConvexAdapter:
     def __init__(self, learner: Any, game: ConvexGame) -> None:
         _check_signatures(learner.__class__)
         self.learner, self.function, self.ridge = learner, game._function(), float(game.ridge)
@@ -35,12 +35,12 @@ class _Convex:
         return self.learner.play(t)  # type: ignore[no-any-return]
 
 
-class _FullInformation(_Convex):
+class _FullInformation(_ConvexAdapter):
     def update(self, t: int, x: Vector, y: float) -> None:
         self.learner.update(t, RoundLoss(self.function, x, y, self.ridge))
 
 
-class _ValueOnly(_Convex):
+class _ValueOnly(_ConvexAdapter):
     def update(self, t: int, x: Vector, y: float, point: Vector) -> None:
         self.learner.update(t, RoundLoss(self.function, x, y, self.ridge).value(point))
 

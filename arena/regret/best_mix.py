@@ -21,7 +21,7 @@ _STEPS = 40
 _MAX_WORK, _MAX_CELLS = 10**10, 2_000_000
 
 
-class _Problem:
+class _Mix:
     """The mix's total loss, with advice measured from the outcome in units of its largest error."""
 
     def __init__(self, loss: AdviceLoss, advice: Matrix, outcomes: Vector) -> None:
@@ -49,14 +49,14 @@ class _Problem:
 
 def best_mix_loss(loss: AdviceLoss, advice: Matrix, outcomes: Vector) -> float | None:
     """The least mean loss of a fixed mix of experts who never sleep, or None if it cannot be certified."""
-    problem = _Problem(loss, advice, outcomes)
+    problem = _Mix(loss, advice, outcomes)
     total = _newton(problem) if advice.size * min(advice.shape) <= _MAX_WORK else None
     if total is None:
         total = _cutting_planes(problem)
     return None if total is None else total * problem.typical / len(outcomes)
 
 
-def _newton(problem: _Problem) -> float | None:
+def _newton(problem: _Mix) -> float | None:
     errors, weights = problem.errors, problem.uniform
     lowest, highest = errors.min(axis=1), errors.max(axis=1)
     free = highest > lowest  # where the experts agree, the mix has no say
@@ -98,7 +98,7 @@ def _nearest_to_zero(points: Matrix) -> Vector:
     return np.asarray(weights / weights.sum())
 
 
-def _cutting_planes(problem: _Problem) -> float | None:
+def _cutting_planes(problem: _Mix) -> float | None:
     """Minimise the highest of some tangents to each round's loss, adding tangents until that is the loss."""
     errors = problem.errors
     touches = np.column_stack([errors.min(axis=1), errors.max(axis=1)])

@@ -98,7 +98,7 @@ def _tidy_advice(advice: Vector, low: float, high: float, margin: float) -> bool
     return not outside and asleep < len(advice)
 
 
-class _Advice(_InRange):
+class _AdviceVector(_InRange):
     """Each expert's advice, or NaN for one that sleeps."""
 
     @trusted
@@ -121,7 +121,7 @@ class _Prediction(_InRange):
         return IllegalMove(f"predicted {move}", sleeper if math.isnan(move) else self._within("A prediction"))
 
 
-class _Outcome(_InRange):
+class _OutcomeValue(_InRange):
     @trusted
     def allows(self, move: float) -> bool:
         return move in (self.low, self.high) or (not self.binary and self.low < move < self.high)
@@ -185,11 +185,11 @@ class AdviceOblivious(_AdvicePlayer, Adversary):
     kind = "oblivious"
 
     @abstractmethod
-    def advise(self, rounds: Integers) -> Annotated[Matrix, _Advice]:
+    def advise(self, rounds: Integers) -> Annotated[Matrix, _AdviceVector]:
         """A ``(len(rounds), actions)`` array of advice for these consecutive rounds; NaN for a sleeper."""
 
     @abstractmethod
-    def play(self, rounds: Integers, advice: Matrix) -> Annotated[Vector, _Outcome]:
+    def play(self, rounds: Integers, advice: Matrix) -> Annotated[Vector, _OutcomeValue]:
         """The outcome of each of those rounds."""
 
 
@@ -199,11 +199,11 @@ class AdviceAdaptive(_AdvicePlayer, Adversary):
     kind = "adaptive"
 
     @abstractmethod
-    def advise(self, t: int) -> Annotated[Vector, _Advice]:
+    def advise(self, t: int) -> Annotated[Vector, _AdviceVector]:
         """Every expert's advice for round ``t``; NaN for a sleeper."""
 
     @abstractmethod
-    def play(self, t: int, advice: Vector) -> Annotated[float, _Outcome]:
+    def play(self, t: int, advice: Vector) -> Annotated[float, _OutcomeValue]:
         """The outcome of round ``t``."""
 
     def update(self, t: int, prediction: float) -> None:
@@ -216,11 +216,11 @@ class AdviceNonOblivious(_AdvicePlayer, Adversary):
     kind = "non_oblivious"
 
     @abstractmethod
-    def advise(self, t: int) -> Annotated[Vector, _Advice]:
+    def advise(self, t: int) -> Annotated[Vector, _AdviceVector]:
         """Every expert's advice for round ``t``; NaN for a sleeper."""
 
     @abstractmethod
-    def play(self, t: int, advice: Vector, prediction: float) -> Annotated[float, _Outcome]:
+    def play(self, t: int, advice: Vector, prediction: float) -> Annotated[float, _OutcomeValue]:
         """The outcome of round ``t``.
 
         It is never shown a random draw: if the learner follows a drawn expert, ``prediction`` is the mean

@@ -67,7 +67,7 @@ class ConvexGame(Game):
         return RoundLoss(self._function(), np.array(x, np.float64), float(y), self.ridge)
 
 
-class _ConvexLearner(Learner):
+class _PointLearner(Learner):
     #: Set it if ``play`` draws at random. It may then be called twice in a round, so it must learn
     #: nothing: a non-oblivious adversary is shown the first point, and the last is the real one.
     randomised: ClassVar[bool] = False
@@ -82,7 +82,7 @@ class _ConvexLearner(Learner):
         """A point of the domain for round ``t``, counted from 1."""
 
 
-class ConvexLearner(_ConvexLearner):
+class ConvexLearner(_PointLearner):
     """Plays a point, then sees the round's whole loss function.
 
     With no ``__init__`` it has ``self.domain``, ``self.dimension`` and ``self.rng``.
@@ -108,7 +108,7 @@ class ConvexLearner(_ConvexLearner):
         """Learn from ``loss.value(w)`` and ``loss.gradient(w)``, at any points ``w``."""
 
 
-class ConvexBanditLearner(_ConvexLearner):
+class ConvexBanditLearner(_PointLearner):
     """Plays a point, then sees only what that point lost.
 
     With no ``__init__`` it has ``self.domain``, ``self.dimension`` and ``self.rng``.
