@@ -10,6 +10,8 @@ from typing import Any, Self
 from uuid import uuid4
 
 import cloudpickle
+import numpy as np
+from numpy.typing import NDArray
 
 from arena.errors import TRANSIENT_ERRORS, InputError
 from arena.execution.messages import Batch, BatchResult, EntrantKey, NeedsNewProcess, entrants
@@ -81,10 +83,11 @@ class Supervisor:
     def play(self, batch: Batch) -> BatchResult:
         return replace(self._play(batch, retry=True), printed=self._child.printed())
 
-    def send(self, part: Part) -> Iterator[tuple[str, bytes]]:
+    def send(self, part: Part) -> Iterator[tuple[str, NDArray[np.uint8]]]:
         """A part's files in pieces, each with its file's name. The files are then deleted."""
         for file in part.files:
-            yield from ((file, piece) for piece in self._staging.read(file))
+            # The driver reads an array straight from Ray's object store, where it would copy bytes.
+            yield from ((file, np.frombuffer(piece, np.uint8)) for piece in self._staging.read(file))
             self._staging.delete(file)
 
     def _play(self, batch: Batch, *, retry: bool, weighing: bool = False) -> BatchResult:
