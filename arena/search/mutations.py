@@ -20,6 +20,7 @@ class Mutator:
         moves: dict[Callable[[LossSequence], Sequence[Phase]], int] = {
             self._resize: 5,
             self._relevel: 4,
+            self._jitter: 4,
             self._overwrite: 4,
             self._insert: 2,
             self._delete: 1,
@@ -116,6 +117,17 @@ class Mutator:
         nudged = round(old + rng.normal() * 10 ** rng.uniform(-2, -0.3), 4)
         pattern[cells] = random_level(rng) if rng.random() < 0.3 else min(max(nudged, 0.0), 1.0) + 0.0
         parts[chosen] = parts[chosen]._replace(pattern=pattern)
+        return parts
+
+    def _jitter(self, sequence: LossSequence) -> list[Phase]:
+        """All lengths and fractional losses change at once, since the best of each depends on the rest."""
+        rng, spread, parts = self._rng, 10 ** self._rng.uniform(-1.5, 0), []
+        for rounds, pattern in sequence:
+            cycles = round(rounds * (math.exp(spread * rng.normal()) - 1) / len(pattern))
+            moved = (pattern + 0.2 * spread * rng.normal()).clip(0, 1).round(3) + 0.0
+            parts.append(
+                _resized(Phase(rounds, np.where(pattern % 1, moved, pattern)), cycles * len(pattern))
+            )
         return parts
 
     def _overwrite(self, sequence: LossSequence) -> list[Phase]:
