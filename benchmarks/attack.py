@@ -1,6 +1,6 @@
 """How much harm the attack finds, against values that are known by other means.
 
-    python -m benchmarks.attack                   every part, in about five minutes
+    python -m benchmarks.attack                   every part, in about ten minutes
     python -m benchmarks.attack known planted     only these
 
 The parts are known, exact, tight, constant, planted, roster and speed.
