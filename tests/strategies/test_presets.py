@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 import arena
-from arena.tournament.settings import Attack
+from arena.tournament.settings import AttackBudget
 from benchmarks.presets import SEQUENCES, compare
 from tests.games.convex.references import play
 from tests.strategies.field import sequence
 
 SHORT = {
     "experts": {"horizons": [100]},
-    "bandit": {"horizons": [100], "repeats": 6, "attack": Attack(evaluations=60)},
+    "bandit": {"horizons": [100], "repeats": 6, "attack": AttackBudget(evaluations=60)},
     "advice": {"horizons": [400]},
     "convex": {"horizons": [500]},
     "exp_concave": {"horizons": [2000]},
