@@ -19,7 +19,7 @@ from arena_strategies.experts.hedge import Hedge
 from scipy.special import expit, softmax
 
 import arena
-from arena.games.values import experts_minimax
+from arena.games.known_values import experts_minimax
 from arena.plugins.catalogue import discover
 
 QUIET = {"workers": 0, "progress": False}

@@ -1,1 +1,1 @@
-"""Leaderboard, Hannan check and audit: DataFrames in, DataFrames out."""
+"""The leaderboard and the Hannan check: DataFrames in, DataFrames out."""

@@ -1,1 +1,1 @@
-"""The audit's work during a match: every declared bound is evaluated into the ``guarantees`` table."""
+"""Holds learners to their guarantees: within a match and then across repeats."""

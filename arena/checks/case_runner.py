@@ -124,6 +124,8 @@ class CaseRunner:
 
     def _match(self, plan: Plan, case: Case) -> CaseResult:
         runner, role = MatchRunner(plan, self._marker, edited=False), self._plugin.role
+        if case.short_blocks:
+            runner.block_rounds = 7
         blocks = defaultdict(list)
 
         def keep(columns: Mapping[str, NDArray[Any]]) -> None:

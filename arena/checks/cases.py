@@ -84,6 +84,8 @@ class Case:
     record: bool = False
     #: Whether to search for a leak, in place of playing the match once.
     find_leak: bool = False
+    #: Whether to play in blocks of a few rounds.
+    short_blocks: bool = False
     #: Seconds after which a match that is still going well is cut short.
     budget: float = 10.0
 

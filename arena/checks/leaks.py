@@ -185,7 +185,7 @@ class _Experiments:
 
         def change_draw(t: int) -> None:
             self._reset()
-            learner.before_move = lambda now: now == t and self._round.rng.random(7)
+            learner.before_move = lambda now: now == t and self._skip_draws()
 
         for t in rounds:
             if self._private:
@@ -201,6 +201,11 @@ class _Experiments:
                 yield experiment(_DRAW, adversary, t)
             elif not self._plan.rules.shows_draw:
                 yield experiment(_UNSHOWN_DRAW, learner, None)
+
+    def _skip_draws(self) -> None:
+        """Change what the round draws next, both for actions and for its own chance."""
+        for rng in filter(None, (self._round._draws, getattr(self._round, "rng", None))):
+            rng.random(7)
 
     def _reset(self) -> None:
         self.learner.reset()

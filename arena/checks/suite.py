@@ -20,7 +20,14 @@ COMPARED, TOLERANCE = 50, 1e-6
 #: A plugin's usual size is the first of these that it accepts. None leaves the size to the game.
 _USUAL_SIZES = (3, 2, 4, 5, 10, 20, None)
 _FINISHED = ("ok", "cut", "refused")
-_FOR_GAMES_ONLY, _NOT_FOR_GAMES = {"no_leaks"}, {"play_learns_nothing", "keeps_guarantee"}
+_NOT_GAMES = ("learner", "adversary", "loss", "regret")
+#: The roles that a check applies to, where that is not all.
+_ONLY_FOR = {
+    "no_leaks": ("game",),
+    "carries_totals": ("game", "regret"),
+    "play_learns_nothing": _NOT_GAMES,
+    "keeps_guarantee": _NOT_GAMES,
+}
 
 
 class Suite:
@@ -39,7 +46,7 @@ class Suite:
         """The results of the named checks that apply, in order. All depend on "overrides"."""
         is_game = self.plugin.role == "game"
         for name in FIXES:
-            if name in names and name not in (_NOT_FOR_GAMES if is_game else _FOR_GAMES_ONLY):
+            if name in names and self.plugin.role in _ONLY_FOR.get(name, (self.plugin.role,)):
                 result = (
                     CheckResult(name, "skipped", self.obstacle) if self.obstacle else getattr(self, name)()
                 )
@@ -196,6 +203,23 @@ class Suite:
         if differs := difference(once, doubled):
             return CheckResult(name, "failed", f"An extra call of play changed the match: {differs}.")
         return CheckResult(name, "passed")
+
+    def carries_totals(self) -> CheckResult:
+        name = "carries_totals"
+        for pairing in self.coverage.pairings if self.repeatable else ():
+            case = replace(self.first, pairing=pairing, horizon=COMPARED, record=True)
+            whole, cut = (self.main.play(replace(case, short_blocks=short)) for short in (False, True))
+            if whole.status != "ok":
+                continue
+            if cut.status != "ok":
+                return self._failed(name, case, cut)
+            # An oblivious adversary may draw another sequence when its blocks change.
+            played = {key: values for key, values in whole.rounds.items() if "regret" not in key}
+            if not difference(replace(whole, rounds=played), cut):
+                if differs := difference(whole, cut, TOLERANCE):
+                    return CheckResult(name, "failed", f"In one block and in several, {differs}.")
+                return CheckResult(name, "passed")
+        return CheckResult(name, "skipped", "it needs matches that repeat")
 
     def no_leaks(self) -> CheckResult:
         if not self.repeatable:

@@ -14,6 +14,10 @@ WAY_OUT = "Change that, or set `compiled = False`."
 # numba wraps an inner function's error in the text of each caller's, so the finding is bracketed.
 _FINDING = re.compile(r"⟦(.*?)\|(\d+)\|(.*?)⟧", re.DOTALL)
 _REWORDED = (
+    (
+        r"Cannot bind 'args=\(Recorder_.*?keyword argument '(\w+)'",
+        r'it records "\1", which is not in the records of its game',
+    ),
     (r"(the round passes .*?)\n", r"\1"),
     (
         r"^'NoneType' object has no attribute 'args'",

@@ -64,6 +64,8 @@ class MatchRunner:
         )
         self._regrets = [plan.comparators[column] for column in plan.regrets]
         self._loops = Loops(plan.rules, self.marker)
+        #: The rounds in a block. A check may lower it.
+        self.block_rounds = plan.rules.block_rounds
         if marker is not None:
             DiskCache.while_compiling = partial(compiling, marker)
         if edited:
@@ -152,7 +154,7 @@ class MatchRunner:
         running = RunningMatch(self._loops, inputs, cleanup)
         auditor = Auditor(claims, running.adversary_kind, marker) if claims else None
 
-        pieces, block_rounds = [], plan.rules.block_rounds
+        pieces, block_rounds = [], self.block_rounds
         for first in range(1, horizon + 1, block_rounds):
             end = min(first + block_rounds, horizon + 1)
             block, stronger = running.advance(np.arange(first, end))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from arena.games import values
+from arena.games import known_values
 from arena.strategy.base import Vector
 from arena.strategy.comparator import BestAction, Block
 from arena.strategy.distributions import expectation
@@ -54,10 +54,10 @@ class Experts(_FiniteRules):
         return 2 * math.sqrt(self.size()), 1 / 2
 
     def lower_bound(self, horizon: int) -> float:
-        return values.experts_lower_bound(self.size(), horizon)
+        return known_values.experts_lower_bound(self.size(), horizon)
 
     def minimax(self, horizon: int) -> float | None:
-        return values.experts_minimax(self.size(), horizon)
+        return known_values.experts_minimax(self.size(), horizon)
 
 
 class Bandit(_FiniteRules):
@@ -76,4 +76,4 @@ class Bandit(_FiniteRules):
             self.record_round(p, action, losses)
 
     def lower_bound(self, horizon: int) -> float:
-        return values.bandit_lower_bound(self.size(), horizon)
+        return known_values.bandit_lower_bound(self.size(), horizon)

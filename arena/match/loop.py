@@ -9,7 +9,7 @@ from arena.compiler.declarations import trusted
 from arena.compiler.forms import Result
 from arena.compiler.handles import Handle, pack, unpack
 from arena.compiler.packing import Packed
-from arena.errors import IllegalMove, InputError
+from arena.errors import IllegalMove
 from arena.match.marker import ADVERSARY, COMPILING, ENGINE, GAME, LEARNER, ROUND, SIDE
 from arena.match.proxies import ROW, Refused
 from arena.match.recorder import recorder_class
@@ -18,10 +18,6 @@ from arena.strategy.base import Integers
 from arena.strategy.rules import Rules, records_of
 
 _TAKES = ("int", "int")
-_UNCOMMITTED = (
-    "the learner randomises privately, and the round played the draw that the adversary had seen. "
-    "Call self.draw or self.learner.commit after the adversary has played."
-)
 
 
 @trusted
@@ -31,8 +27,7 @@ def _play_rounds(this: Any, first: int, count: int) -> None:
     for row in range(count):
         play.position[ROW], play.marker[ROUND] = row, first + row
         this.play(first + row)
-        if this.learner.tentative():
-            raise InputError(_UNCOMMITTED)
+        this.record.require_commit()
 
 
 class Layout(NamedTuple):
@@ -54,13 +49,16 @@ class Loop:
 
     def __init__(self, rules: Rules, layout: Layout, marker: Integers) -> None:
         self._marker, self._game_side = marker, ENGINE if rules.is_builtin else GAME
-        position = np.zeros(2, np.int64)
+        self._position = position = np.zeros(3, np.int64)
         self.sides: dict[str, Side] = {}
         for name, bases in layout.bases:
             side = {"learner": LEARNER, "adversary": ADVERSARY}.get(name, self._game_side)
             game = rules.view(layout.horizon, "adversary" if side == ADVERSARY else "learner")
             self.sides[name] = Side(bases, game, (side, self._game_side), marker, position)
-        records, rounds = records_of(rules), min(rules.block_rounds, layout.horizon)
+        records = {
+            name: getattr(rules, k) if isinstance(k, str) else k for name, k in records_of(rules).items()
+        }
+        rounds = min(rules.block_rounds, layout.horizon)
         self.recorder = recorder_class(tuple(records))(records, rounds, rules.size(), position)
         self._attributes = {name: side.proxy for name, side in self.sides.items()} | {"record": self.recorder}
         self._known = Packed(_Attributes(self._attributes)) if layout.compiled else None
@@ -73,6 +71,7 @@ class Loop:
         vars(round).update(self._attributes)
         self._round = round
         self.recorder.filled.fill(0)
+        self._position.fill(0)
         if self._known:
             self._marker[SIDE] = self._game_side + COMPILING
             self._packed = pack(round, self._known)

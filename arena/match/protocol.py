@@ -12,8 +12,6 @@ from arena.strategy.base import Adversary, Kind, Learner, base_name
 from arena.strategy.moves import Distribution, Move
 
 _CARRIED = "bool, int, float, arena.Vector, arena.Matrix or a tuple of those"
-#: The result of one round, given that of a block of rounds.
-_ONE_ROW = {"vector": "float", "matrix": "vector"}
 
 
 class Method(NamedTuple):
@@ -22,7 +20,7 @@ class Method(NamedTuple):
     Attributes:
         name: Its name in the base class.
         takes: The forms of its arguments after ``self``.
-        gives: The form of one round's result, if it has one.
+        gives: The form of one round's result, if it has one, with "vector" for any array.
         move: What checks the result, if the annotation names anything.
     """
 
@@ -72,20 +70,29 @@ def _method(function: Any, blocks: bool) -> Method:
             raise InputError(f'{function.__qualname__}: annotate "{name}" as {_CARRIED}.')
     result, move = hints.get("return"), None
     if typing.get_origin(result) is Annotated:
-        result, move = typing.get_args(result)[:2]
+        result, *notes = typing.get_args(result)
+        move = next((note for note in notes if isinstance(note, type) and issubclass(note, Move)), None)
     if result == Vector | int:
         result, move = Vector, Distribution
     gives = form_of(result)
-    parts = [_ONE_ROW.get(part) if blocks else part for part in _parts(gives)]
-    if result is not type(None) and not (parts and set(parts) <= {"float", "vector", "matrix"}):
-        allowed = (
-            "arena.Vector, arena.Matrix"
-            if blocks
-            else "None, float, arena.Vector, arena.Vector | int, arena.Matrix"
+    given = set(_parts(gives))
+    allowed = {"vector", "matrix"} if blocks else {"float", "vector", "matrix"}
+    if result is not type(None) and not (given and given <= allowed):
+        forms = "" if blocks else "None, float, arena.Vector | int, "
+        raise InputError(
+            f"{function.__qualname__}: annotate its result as {forms}arena.Vector, arena.Matrix or a tuple."
         )
-        raise InputError(f"{function.__qualname__}: annotate its result as {allowed} or a tuple of those.")
+    if not blocks and "matrix" in given and (move is None or "vector" in given):
+        raise InputError(
+            f"{function.__qualname__} returns a matrix, so it needs an arena.Move that sets shape. "
+            "All the arrays of one result have that shape."
+        )
+    # An array's dimensions are its move's. A block's vector has a number for each round.
+    parts = tuple(
+        "float" if part == ("vector" if blocks else "float") else "vector" for part in _parts(gives)
+    )
     if gives is not None:
-        gives = gives._replace(parts=tuple(parts)) if isinstance(gives, Record) else parts[0]  # type: ignore[arg-type]
+        gives = gives._replace(parts=parts) if isinstance(gives, Record) else parts[0]
     return Method(function.__name__, tuple(takes), gives, move)  # type: ignore[arg-type]
 
 

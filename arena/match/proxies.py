@@ -13,15 +13,26 @@ from arena.compiler.buffers import fitted, read, renew
 from arena.compiler.calls import NO_CHOICE, call
 from arena.compiler.declarations import Fixed, trusted
 from arena.compiler.handles import Handle
-from arena.match.marker import SIDE
+from arena.errors import InputError
+from arena.match.marker import ROUND, SIDE
 from arena.strategy.base import Integers
 from arena.strategy.moves import Distribution, Finite, Move
 
-#: The cells of ``position``: the round's row in its block, and the number of the method last called.
-ROW, METHOD = range(2)
+#: The cells of ``position``: the round's row in its block, the number of the method last called, and whether
+#: the learner's move has a second draw still to commit.
+ROW, METHOD, TENTATIVE = range(3)
 #: The cells of a learner's ``state``: whether it declares that it randomises, faces a non-oblivious
-#: adversary, has randomised privately, and has a second draw still to commit; and its chosen action.
-RANDOMISED, WATCHED, SAMPLED, TENTATIVE, CHOICE = range(5)
+#: adversary, and has randomised privately; and its chosen action.
+RANDOMISED, WATCHED, SAMPLED, CHOICE = range(4)
+
+UNCOMMITTED = (
+    "the learner randomises privately, and the round played the draw that the adversary had seen. After the "
+    "adversary has played, call self.draw on the learner's own vector, or else self.learner.commit(). "
+    "Only then work out anything from the move, or record."
+)
+_ASKED_AGAIN = (
+    "the round called one method twice, and its second array would overwrite the first. Call it once a round."
+)
 
 
 class Refused(Exception):
@@ -57,6 +68,8 @@ class Ask(Tell):
     def __init__(self, handle: Handle, move: Move, record: type | None, *place: Any) -> None:
         super().__init__(handle, *place)
         self.move, self.plain = move, [handle.gives.shapes, record]  # a list is left out of compiled code
+        #: The round in which it was last asked, or −1 if its result is only numbers, which are copies.
+        self.asked = np.array([0 if any(handle.gives.shapes) else -1])
         self.allocate()
 
     def allocate(self) -> None:
@@ -74,20 +87,29 @@ class Ask(Tell):
 
     @trusted
     def __call__(self, *args: Any) -> Any:
-        renew(self)
+        self.begin()
         self.ask(args)
         return read(self.result)
 
     @trusted
+    def begin(self) -> None:
+        if self.asked[0] == self.marker[ROUND]:
+            raise InputError(_ASKED_AGAIN)
+        if self.asked[0] >= 0:
+            self.asked[0] = self.marker[ROUND]
+        renew(self)
+
+    @trusted
     def ask(self, args: Any) -> Any:
         choice = self.enter(args)
+        self.marker[SIDE] = self.game_side  # the check is the game's code
         if choice != NO_CHOICE:
             flat = self.flat
             for i in range(len(flat)):
                 flat[i] = i == choice
         elif not self.move.allows(read(self.checked)):
+            self.marker[SIDE] = self.side
             raise Refused
-        self.marker[SIDE] = self.game_side
         return choice
 
 
@@ -100,24 +122,24 @@ class Play(Ask):
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
-        self.state, self.spare = np.zeros(5, np.int64), np.zeros(len(self.flat))
+        self.state, self.spare = np.zeros(4, np.int64), np.zeros(len(self.flat))
 
     @trusted
     def __call__(self, *args: Any) -> Any:
-        renew(self)
-        state = self.state
-        state[TENTATIVE] = 0
+        self.begin()
+        state, position = self.state, self.position
+        position[TENTATIVE] = 0
         while True:
             state[CHOICE] = choice = self.ask(args)
-            if choice == NO_CHOICE and not state[RANDOMISED] and not state[TENTATIVE]:
+            if choice == NO_CHOICE and not state[RANDOMISED] and not position[TENTATIVE]:
                 break
             state[SAMPLED] = 1
             if not state[WATCHED]:
                 break
             self.swap()
-            if state[TENTATIVE]:
+            if position[TENTATIVE]:
                 break
-            state[TENTATIVE] = 1
+            position[TENTATIVE] = 1
         return read(self.result)
 
     @trusted
@@ -146,12 +168,19 @@ class LearnerProxy(Proxy):
     @trusted
     def tentative(self) -> bool:
         """Whether the last move was only for the adversary to see, so that ``commit`` will replace it."""
-        return bool(self.play.state[TENTATIVE])
+        return bool(self.play.position[TENTATIVE])
+
+    @trusted
+    def commit_for(self, distribution: Any) -> None:
+        """Commit before a draw. A vector worked out from the tentative move would still hold that."""
+        if self.tentative() and np.asarray(distribution).ctypes.data != self.play.flat.ctypes.data:
+            raise InputError(UNCOMMITTED)
+        self.commit()
 
     @trusted
     def commit(self) -> Any:
         """The move that is really played. An array that ``play`` returned now holds it too."""
         if self.tentative():
             self.play.swap()
-            self.play.state[TENTATIVE] = 0
+            self.play.position[TENTATIVE] = 0
         return read(self.play.result)

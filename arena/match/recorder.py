@@ -10,22 +10,33 @@ from numpy.typing import NDArray
 from arena.compiler.buffers import put
 from arena.compiler.declarations import Fixed, trusted
 from arena.errors import InputError
-from arena.match.proxies import ROW
+from arena.match.proxies import ROW, TENTATIVE, UNCOMMITTED
 from arena.strategy.base import Integers, Vector
+from arena.strategy.comparator import Block
 from arena.strategy.distributions import MASS_TOLERANCE
 
 _STORE = """
     if {name} is not None:
         put(self.columns[{index}], _row, {name})
-        self.filled[{index}] += self.filled[{index}] == _row
+        self.filled[0, {index}] += self.filled[0, {index}] == _row
+        self.filled[1, {index}] = 1
 """
 
 
 class Recorder(Fixed):
-    """The columns of one block of rounds. ``filled`` counts each one's rows, up to the first that is not."""
+    """The columns of one block of rounds.
+
+    ``filled`` has two rows: how many of each column's rounds are recorded without a gap, and whether any
+    round of the match has recorded it.
+    """
 
     def __init__(self, records: Mapping[str, Any], rounds: int, actions: int, position: Integers) -> None:
-        self.names, self.position, self.filled = list(records), position, np.zeros(len(records), np.int64)
+        self.names, self.position, self.filled = (
+            list(records),
+            position,
+            np.zeros((2, len(records)), np.int64),
+        )
+        self.taken: list[str] = []
         self.columns = tuple(
             np.zeros(rounds, kind)
             if kind in (bool, int, float)
@@ -33,17 +44,25 @@ class Recorder(Fixed):
             for kind in records.values()
         )
 
+    @trusted
+    def require_commit(self) -> None:
+        if self.position[TENTATIVE]:
+            raise InputError(UNCOMMITTED)
+
     def take(self, t: Integers) -> dict[str, NDArray[Any]]:
         """The columns that rounds ``t`` have recorded. The next block starts empty."""
-        taken, counts = {}, self.filled.tolist()
-        self.filled.fill(0)
-        for name, column, count in zip(self.names, self.columns, counts, strict=True):
-            if 0 < count < len(t):
-                raise InputError(
-                    f'the round recorded no "{name}" in round {t[count]}. Record it in every round.'
-                )
-            if count:
+        taken, (counts, in_use) = {}, self.filled.tolist()
+        self.filled[0] = 0
+        for name, column, count, used in zip(self.names, self.columns, counts, in_use, strict=True):
+            if used:
+                late = t[0] > 1 and name not in self.taken
+                if late or count < len(t):
+                    missed = 1 if late else t[count]
+                    raise InputError(
+                        f'the round recorded no "{name}" in round {missed}. Record it in every round.'
+                    )
                 taken[name] = column[:count]
+        self.taken[:] = taken
         return taken
 
 
@@ -53,6 +72,7 @@ def recorder_class(names: tuple[str, ...]) -> type[Recorder]:
     source = (
         f"def record(self, {', '.join(f'{name}=None' for name in names)}):\n    _row = self.position[{ROW}]"
     )
+    source += "\n    self.require_commit()"
     source += "".join(_STORE.format(name=name, index=index) for index, name in enumerate(names))
     scope: dict[str, Any] = {"__name__": __name__, "put": put}
     exec(compile(source, __file__, "exec"), scope)
@@ -83,3 +103,21 @@ def check_records(t: Integers, columns: Mapping[str, NDArray[Any]], actions: int
             lambda losses: np.ptp(losses, axis=1) <= round_range * (1 + 1e-9),
             f"They must be finite, and within the game's round_range, {round_range:g}, of each other.",
         )
+
+
+def check_regrets(block: Block, before: dict[str, float], round_range: float, horizon: int) -> None:
+    """Raise ``InputError`` unless the game's own regret is one that the verdicts can use.
+
+    ``before`` has each regret at the end of the last block, and is brought up to date.
+    """
+    for name in ("regret", "expected_regret"):
+        values = getattr(block, name)
+        steps = np.diff(values, prepend=before.get(name, 0.0))
+        before[name] = values[-1]
+        for row in np.flatnonzero(steps > round_range * (1 + 1e-6))[:1]:
+            raise InputError(
+                f"{name} rose by {steps[row]:.6g} in round {block.t[row]}, and the game's round_range is "
+                f"{round_range:g}. Raise that, or look for a total that the comparator loses between blocks."
+            )
+        if block.t[-1] == horizon and np.isnan(values[-1]):
+            raise InputError("the game's comparator gave NaN for the last round, which must have a regret.")

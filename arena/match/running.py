@@ -14,7 +14,7 @@ from arena.match.loop import Layout, Loop
 from arena.match.marker import ADVERSARY, ENGINE, GAME, ROUND, SIDE
 from arena.match.protocol import base_of, kind_of
 from arena.match.proxies import RANDOMISED, SAMPLED, WATCHED
-from arena.match.recorder import check_records
+from arena.match.recorder import check_records, check_regrets
 from arena.regret.convex.problem import NotCertified
 from arena.regret.names import ChosenRegret
 from arena.regret.scoring import Scorer, checked, is_trusted, read_only
@@ -123,6 +123,7 @@ class RunningMatch:
         self._views = [inputs.learner.game, inputs.adversary.game, *([] if self._is_builtin else [game])]
         #: Whether the round drew actions and recorded only what those lost, and not the mean over the draw.
         self._hides_draws = False
+        self._last_regrets: dict[str, float] = {}
         self._connect(game)
         self._scorer = Scorer(self._comparator(self.rules.comparator, {}, game))
         self._regrets = {r.column: self._comparator(r.plugin.load(), r.params, game) for r in inputs.regrets}
@@ -184,8 +185,10 @@ class RunningMatch:
         try:
             self._mark(self._is_builtin)
             self._scorer.score(block)
-            if not self._is_builtin and "expected_loss" not in columns and self._draws.used():
-                block.facts["sampled"] = self._hides_draws = True
+            if not self._is_builtin:
+                check_regrets(block, self._last_regrets, self.rules.round_range, self._inputs.horizon)
+                if "expected_loss" not in columns and self._draws.used():
+                    block.facts["sampled"] = self._hides_draws = True
             for column, comparator in self._regrets.items():
                 trusted = is_trusted(type(comparator))
                 self._mark(trusted)

@@ -12,24 +12,20 @@ from arena.compiler.plain import plain_rows
 from arena.errors import IllegalMove, InputError
 from arena.match.adapters import ADAPTERS, can_compile
 from arena.match.marker import COMPILING, ENGINE, LEARNER, ROUND, SIDE, WEIGHING, culprit
+from arena.match.memory_use import weighed
 from arena.match.protocol import Method, kind_of, merged, methods_of
 from arena.match.proxies import METHOD, Ask, LearnerProxy, Play, Proxy, Refused, Tell
-from arena.match.weighing import weighed
 from arena.strategy.base import Game, Integers
 from arena.strategy.moves import Distribution, Finite, Move, Unchecked
 
-_DIMENSIONS = {"float": 0, "vector": 1, "matrix": 2}
-
 
 def _result(gives: Form, move: Move) -> Result:
-    shapes = []
-    for part in gives.parts if isinstance(gives, Record) else (gives,):
-        shape = tuple(map(int, move.shape)) if _DIMENSIONS[part] else ()
-        if len(shape) != _DIMENSIONS[part]:
-            raise InputError(
-                f"a {part} cannot have the shape {shape}. Annotate it with a Move that sets shape."
-            )
-        shapes.append(shape)
+    parts = gives.parts if isinstance(gives, Record) else (gives,)
+    shapes = [() if part == "float" else tuple(map(int, move.shape)) for part in parts]
+    if any(part != "float" for part in parts) and len(move.shape) not in (1, 2):
+        raise InputError(
+            f"{type(move).__name__}.shape is {move.shape}. It must be that of a vector or a matrix."
+        )
     if not isinstance(gives, Record):
         return Result(tuple(shapes), choice=isinstance(move, Distribution))
     return Result(
@@ -62,6 +58,7 @@ class Side:
                 self._calls[name] = Tell(self._handles[name], *place)
                 continue
             move = (method.move or (Unchecked if sides[0] == sides[1] else Finite))(game)
+            move._freeze(game)
             self._handles[name] = Handle(signatures, _result(method.gives, move))
             record = method.gives.cls if isinstance(method.gives, Record) else None
             caller = Play if (name, sides[0]) == ("play", LEARNER) else Ask
@@ -71,6 +68,7 @@ class Side:
                 f"{bases[0].__name__} needs a method play, annotated with the move that it returns."
             )
         self.proxy: Any = (LearnerProxy if sides[0] == LEARNER else Proxy)(self._calls)
+        self._asks = [call for call in self._calls.values() if isinstance(call, Ask)]
         self._packed: Packed | None = None
         self._methods: dict[str, Method] = {}
         self._oblivious: Any = None
@@ -103,6 +101,8 @@ class Side:
     def disconnect(self) -> None:
         for handle in self._handles.values():
             handle.clear()
+        for call in self._asks:
+            call.asked[0] = min(call.asked[0], 0)
         if self._packed:
             unpack(self._packed)
         self._packed = self._oblivious = None

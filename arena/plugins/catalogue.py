@@ -171,7 +171,9 @@ class Catalogue:
     def _misplaced(self, shown: str, plugin: Plugin, game: str, role: Role) -> str:
         if plugin.role != role:
             return f"{shown} is one of the {_PLURALS[plugin.role]}, not of the {_PLURALS[role]}."
-        return f'the {role} {shown} is for the {self._own_games(plugin)} game, and this game is "{game}".'
+        lacks = ", ".join(sorted(plugin.records - self.game(game).records))
+        wrong = f'the {role} {shown} is for the {self._own_games(plugin)} game, and this game is "{game}"'
+        return f"{wrong}, which does not record {lacks}." if lacks else f"{wrong}."
 
 
 def _holds(plugin: Plugin, cls: type) -> bool:

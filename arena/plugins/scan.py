@@ -185,8 +185,12 @@ def _game_defect(cls: Any) -> str | None:
     for name, kind in records_of(cls).items():
         if not (isinstance(name, str) and name.isidentifier()) or iskeyword(name) or name in ("self", "put"):
             return f"records cannot have a column called {name!r}. Use a plain name."
-        if kind not in (bool, int, float, Vector) and not (type(kind) is int and kind > 0):
-            return f'records["{name}"] must be int, float, bool, arena.Vector or a length, not {kind!r}.'
+        if kind not in (bool, int, float, Vector) and not (
+            kind > 0 if type(kind) is int else kind in [*cls.model_fields]
+        ):
+            return (
+                f'records["{name}"] must be int, float, bool, arena.Vector, a length or a key, not {kind!r}.'
+            )
     return None
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
+from functools import wraps
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -42,6 +43,7 @@ class Block:
         self.action_totals: Vector | None = None
         #: The game that the learner believes it is playing, where that differs. Its theorem speaks of this.
         self.inner: Block | None = None
+        self._best_losses: dict[Any, Vector] = {}
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         if name not in self.columns:
@@ -67,6 +69,18 @@ class MatchAccess(Protocol):
 
     def replay(self, build: Callable[[Any], Any]) -> Callable[[Integers], Block]:
         """Start the match again with the learner ``build(base class)``. The result plays its next rounds."""
+
+
+def _once_a_block(method: Callable[[Any, Block], Vector]) -> Callable[[Any, Block], Vector]:
+    """``best_loss`` advances running totals, and both the engine and a ``regret`` may ask for it."""
+
+    @wraps(method)
+    def best_loss(self: Any, block: Block) -> Vector:
+        if (id(self), method) not in block._best_losses:
+            block._best_losses[id(self), method] = method(self, block)
+        return block._best_losses[id(self), method]
+
+    return best_loss
 
 
 class Comparator(Strategy):
@@ -96,6 +110,11 @@ class Comparator(Strategy):
     role = "regret"
     records: ClassVar[Mapping[str, Any]] = {}
     _match: MatchAccess  # set after __init__
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        if "best_loss" in vars(cls):
+            cls.best_loss = _once_a_block(cls.best_loss)  # type: ignore[method-assign, assignment]
 
     def __init__(self, game: Game) -> None:
         self.actions = game.actions
@@ -139,7 +158,8 @@ class BestAction(Comparator):
     """The best single action in hindsight.
 
     The round records ``losses``, one for each action, with the learner's ``distribution``, its ``action``
-    or both. The learner's ``loss`` and ``expected_loss`` follow, unless the round records those too.
+    or both. The learner's ``loss`` and ``expected_loss`` follow. A round that records its own ``loss``
+    gets neither, so it should record ``expected_loss`` too.
     """
 
     records: ClassVar[Mapping[str, Any]] = {"action": int, "losses": Vector, "distribution": Vector}

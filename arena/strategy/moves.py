@@ -17,6 +17,7 @@ class Move(Fixed, ABC):
 
     Only a game with base classes of its own needs one. Name it in the method's annotation, as in
     ``def play(self, t: int) -> Annotated[float, Bid]``. With no ``Move``, all finite values are legal.
+    One instance serves many matches, so nothing in it can change after ``__init__``.
 
     Attributes:
         shape: The shape of the vector or matrix. By default a vector has one entry for each action.
@@ -30,6 +31,20 @@ class Move(Fixed, ABC):
 
     def __init__(self, game: Game) -> None:
         self.shape = (game.actions,)
+
+    def _freeze(self, game: Game) -> None:
+        vars(self).setdefault("shape", (game.actions,))
+        for name, value in list(vars(self).items()):
+            if isinstance(value, np.ndarray):
+                vars(self)[name] = np.broadcast_to(value, value.shape)  # a read-only view
+        vars(self)["_frozen"] = True
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if "_frozen" in vars(self):
+            raise AttributeError(
+                f"a Move serves many matches, so self.{name} cannot change. Keep it in the Round"
+            )
+        super().__setattr__(name, value)
 
     @abstractmethod
     def allows(self, move: Any) -> bool:

@@ -60,8 +60,9 @@ class Round(ABC):
 
         A learner that randomises privately shows a non-oblivious adversary one draw and plays another.
         This puts the second in place of the vector that its ``play`` returned, as ``learner.commit()`` does.
+        To draw from a vector that is worked out from the move, commit first, and then work it out.
         """
-        self.learner.commit()
+        self.learner.commit_for(distribution)
         play = self.learner.play
         return draw_action(distribution, play.distribution, play.choice(), self._draws.random())
 
@@ -75,9 +76,9 @@ class Rules(ResolvableRules):
         Round: The ``arena.Round`` that plays it.
         comparator: What regret is measured against.
         records: More columns that the round records, each with its type: ``int``, ``float``, ``bool``,
-            ``arena.Vector`` for a number for each action, or a vector's length.
+            ``arena.Vector`` for a number for each action, or a vector's length or the key that holds it.
         default_actions: The number of actions when the tournament and its tables give none.
-        shows_draw: Unset it if what a learner is shown never depends on the engine's draw.
+        shows_draw: Unset it if what a learner is shown never depends on ``draw`` or on the round's ``rng``.
             Verdicts against oblivious adversaries then need fewer repeats.
 
     Example:

@@ -249,3 +249,8 @@ class FillsUp(_Finite):
 class NoisyRegret(arena.BestAction):
     def best_loss(self, block):
         return np.random.random(len(block.t))
+
+
+class ForgetfulRegret(arena.Comparator):
+    def best_loss(self, block):
+        return block["losses"].cumsum(axis=0).min(axis=1)

@@ -16,7 +16,7 @@ PLANTED_IN_GAMES = {
     "forgets_a_round": ("plays", "in round 5. Record it in every round", ""),
     "global_noise": ("same_seed", "the global np.random", "self.rng"),
     "remembers": ("no_shared_state", "in round 1, losses[0]", "on the round"),
-    "never_commits": ("legal_moves", "Call self.draw or self.learner.commit", ""),
+    "never_commits": ("legal_moves", "or else self.learner.commit()", ""),
     "adds_truths": ("compiled_equals_plain", "in round 1, losses[0]", "Compiled code"),
     "peeks_at_the_move": ("no_leaks", "adversary has played round 9", "update after adversary.play"),
     "second_mover_sees": ("no_leaks", "adaptive adversary's update depends on the learner's move", "after"),
@@ -31,6 +31,7 @@ PLANTED_IN_GAMES = {
     "denies_the_draw": ("no_leaks", "shows_draw = False", "Remove"),
     "fills_up": ("long_run", "in round 1500", "buffer"),
     "off_by_one": ("legal_moves", "all-one losses", "NotApplicable"),
+    "forgetful_regret": ("carries_totals", "in round 8", "Keep its totals"),
     "noisy_regret": ("same_seed", "the global np.random", "Draw only"),
 }
 

@@ -9,9 +9,9 @@ import pytest
 from scipy.stats import binom
 
 import arena
-from arena.games.values import SQUARE_LOSS_COMPUTED
+from arena.games.known_values import SQUARE_LOSS_COMPUTED
 from arena.tournament.resolve import resolve
-from tests.games.test_values import solved
+from tests.games.test_known_values import solved
 
 
 def rules(name, **keys):

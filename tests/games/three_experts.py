@@ -8,7 +8,7 @@ The suite checks short horizons. To check all that Arena calls exact, which take
 import numpy as np
 
 from arena.compiler.kernel import kernel
-from arena.games.values import THREE_ACTIONS_CHECKED, experts_minimax
+from arena.games.known_values import THREE_ACTIONS_CHECKED, experts_minimax
 
 
 @kernel

@@ -83,6 +83,7 @@ class Nothing(arena.Comparator):
 class Offers(arena.Rules):
     learner, adversaries, comparator, default_actions = Reader, Writer, Nothing, 3
     records: ClassVar = {"row": arena.Vector, "first_column": 2}
+    round_range: ClassVar = 2.0
 
     class Round(arena.Round):
         def play(self, t):
@@ -192,11 +193,44 @@ def counts_actions_from_one(self, t):
 
 
 def draws_from_weights(self, t):
-    self.draw(2 * self.learner.play(t))
+    self.learner.play(t)
+    self.draw(2 * self.learner.commit())
 
 
 def writes_into_a_move(self, t):
     self.learner.play(t)[0] = 1.0
+
+
+def starts_recording_late(self, t):
+    p = self.learner.play(t)
+    losses = self.adversary.play(t, p)
+    self.record(action=self.draw(p), losses=losses)
+    if t > 1:
+        self.record(loss=1.0)
+
+
+def draws_from_a_mix_of_the_seen_draw(self, t):
+    p = 0.9 * self.learner.play(t) + 0.01
+    losses = self.adversary.play(t, p)
+    action = self.draw(p)
+    self.record(action=action, losses=losses)
+
+
+def records_before_the_draw(self, t):
+    p = self.learner.play(t)
+    self.record(distribution=p, losses=self.adversary.play(t, p))
+    self.record(action=self.draw(p))
+
+
+def asks_twice(self, t):
+    self.adversary.play(t, self.learner.play(t))
+    self.learner.play(t)
+
+
+def charges_past_its_range(self, t):
+    p = self.learner.play(t)
+    losses = self.adversary.play(t, p)
+    self.record(action=self.draw(p), losses=losses, loss=50.0)
 
 
 def forgets_an_argument(self, t):
@@ -207,6 +241,11 @@ def forgets_an_argument(self, t):
     ("play", "message"),
     [
         (plays_the_seen_draw, "played the draw that the adversary had seen"),
+        (draws_from_a_mix_of_the_seen_draw, "played the draw that the adversary had seen"),
+        (records_before_the_draw, "played the draw that the adversary had seen"),
+        (starts_recording_late, 'recorded no "loss" in round 1'),
+        (asks_twice, "called one method twice"),
+        (charges_past_its_range, "regret rose by 50 in round 1"),
         (skips_a_round, 'recorded no "losses" in round 4'),
         (doubles_the_losses, "within the game's round_range, 1, of each other"),
         (counts_actions_from_one, "The actions are 0 to 9"),
@@ -262,3 +301,75 @@ def test_a_base_class_with_no_annotation_is_told_what_to_write():
 
     with pytest.raises(arena.InputError, match=r'Vague\.play: annotate "t" as bool, int'):
         arena.play(Some, Counts, game=Unclear, horizon=2)
+
+
+class ThroughSuper(arena.BestAction):
+    def regret(self, block):
+        return super().regret(block)
+
+
+class Undefined(arena.BestAction):
+    def regret(self, block):
+        return np.full(len(block.t), np.nan)
+
+
+def test_a_games_comparator_may_define_both_methods_but_must_give_a_regret():
+    class Same(OneArm):
+        comparator = ThroughSuper
+
+    class Blank(OneArm):
+        comparator = Undefined
+
+    ours, theirs = (arena.play("exp3", "bernoulli", game=game, horizon=80) for game in (Same, "bandit"))
+    pd.testing.assert_frame_equal(ours.drop(columns="match_id"), theirs.drop(columns="match_id"))
+    with pytest.raises(arena.InputError, match="NaN for the last round"):
+        arena.play("exp3", "bernoulli", game=Blank, horizon=5)
+
+
+class Grid(arena.Move):
+    def __init__(self, game):
+        self.shape, self.counts, self.seen = (game.rows, game.actions), game.counts, 0
+
+    def allows(self, move):
+        if self.counts:
+            self.seen += 1
+        return True
+
+
+class Tables(arena.Adversary):
+    kind = "oblivious"
+
+    @abstractmethod
+    def play(self, rounds) -> Annotated[arena.Matrix, Grid]: ...
+
+
+class Ramp(Tables):
+    def play(self, rounds):
+        return rounds[:, None, None] * np.arange(6.0).reshape(3, 2)
+
+
+class Stacks(arena.Rules):
+    rows: int = 3
+    counts: bool = False
+    learner, adversaries, comparator, default_actions = arena.ExpertsLearner, Tables, Nothing, 2
+    records: ClassVar = {"column": "rows"}
+
+    class Round(arena.Round):
+        def play(self, t):
+            self.record(loss=0.0, column=self.adversary.play(t)[:, 1])
+
+
+def test_an_oblivious_adversary_gives_a_matrix_a_round_and_a_record_follows_a_key():
+    rounds = arena.play("uniform", Ramp, game=Stacks, horizon=2, log="full")
+    assert np.stack(rounds.column).tolist() == [[1, 3, 5], [2, 6, 10]]
+
+
+def test_a_move_cannot_carry_state_into_the_next_match(tmp_path):
+    keys = {
+        "game": {"name": Stacks, "counts": True},
+        "learners": "uniform",
+        "adversaries": Ramp,
+        "horizons": 2,
+    }
+    with pytest.raises(arena.InputError, match=r"the game or a regret failed.*self\.seen cannot change"):
+        arena.run(keys, tmp_path, workers=0, progress=False)

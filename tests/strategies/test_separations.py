@@ -6,7 +6,7 @@ from importlib.resources import files
 import pytest
 
 import arena
-from arena.games.values import bandit_lower_bound, experts_minimax
+from arena.games.known_values import bandit_lower_bound, experts_minimax
 from tests.strategies.field import ADVERSARIES, BANDIT, EXPERTS, finished
 
 

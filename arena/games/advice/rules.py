@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 from pydantic import JsonValue, PrivateAttr, StrictFloat, field_validator
 
 from arena.errors import InputError, NotApplicable
-from arena.games import values
+from arena.games import known_values
 from arena.games.advice.best_expert import BestExpert
 from arena.games.advice.loss import LossRecipe
 from arena.games.advice.rounds import ExpertsRound, ForecasterRound
@@ -152,14 +152,14 @@ class Advice(Rules):
     def lower_bound(self, horizon: int) -> float | None:
         """From experts who advise the range's ends, and outcomes that make every prediction equally bad."""
         if self._is_builtin("absolute", "zero_one"):
-            return values.symmetric_lower_bound(self.size(), horizon)
+            return known_values.symmetric_lower_bound(self.size(), horizon)
         if self._is_builtin("pinball"):
             # The outcome is low with chance q. By Jensen's inequality the experts' totals spread at least
             # 2q(1 − q) times as far as under absolute loss, and the largest loss is max(q, 1 − q).
             quantile: float = self._recipe.params["quantile"]
-            return 2 * min(quantile, 1 - quantile) * values.symmetric_lower_bound(self.size(), horizon)
+            return 2 * min(quantile, 1 - quantile) * known_values.symmetric_lower_bound(self.size(), horizon)
         if self._is_builtin("square"):
-            return values.halvings(self.size(), horizon) / 4
+            return known_values.halvings(self.size(), horizon) / 4
         if self._is_builtin("log"):
             # Each expert foretells its own string of k outcomes. The learner's chances for these strings add
             # up to at most 1 (Shtarkov 1987), and the expert who is right pays only for the margin.

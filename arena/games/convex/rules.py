@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, PrivateAttr
 
 from arena.errors import InputError
-from arena.games.convex import values
+from arena.games.convex import known_values
 from arena.games.convex.best_point import RISK, WEALTH, BestPoint
 from arena.regret.convex.objective import objective_of
 from arena.strategy.base import Role
@@ -198,11 +198,11 @@ class Convex(Rules):
 
     def lower_bound(self, horizon: int) -> float | None:
         known = self._is_built_in(self._constants.loss)
-        return values.lower_bound(self._constants, horizon) if known else None
+        return known_values.lower_bound(self._constants, horizon) if known else None
 
     def minimax(self, horizon: int) -> float | None:
         known = self._is_built_in(self._constants.loss)
-        return values.minimax(self._constants, horizon) if known else None
+        return known_values.minimax(self._constants, horizon) if known else None
 
 
 class ConvexBandit(Convex):

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import arena
-from arena.games.values import experts_minimax
+from arena.games.known_values import experts_minimax
 from tests.strategies.field import FIELD, sequence
 
 # A draw is compared with halves, thirds and quarters only, so one from each of these cells stands for it.

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.stats import binom
 
-from arena.games.values import experts_minimax
+from arena.games.known_values import experts_minimax
 from tests.strategies.field import distributions, regret, sequence
 
 

@@ -6,7 +6,7 @@ randomises, and with bandit feedback.
 
 import math
 
-from arena.games import values
+from arena.games import known_values
 from arena.strategy.convex import Constants
 from arena.strategy.domain import largest_norm
 
@@ -28,11 +28,11 @@ def _is_attained(game: Constants, horizon: int) -> bool:
     cube = max(-low, high) <= _entry_bound(game) * (1 + 1e-12)  # only the entries' range does
     if game.loss == "quadratic":
         holds_every_x = domain.name != "simplex" and game.feature_bound <= domain.radius
-        return free and holds_every_x and horizon <= values.SQUARE_LOSS_COMPUTED
+        return free and holds_every_x and horizon <= known_values.SQUARE_LOSS_COMPUTED
     if game.loss != "linear":
         return False
     if domain.name == "simplex":  # the experts game
-        solved = values.experts_minimax(game.dimension, horizon) is not None
+        solved = known_values.experts_minimax(game.dimension, horizon) is not None
         return solved and (cube or (free and game.dimension == 2))
     if domain.name == "box":  # a game of two experts in each coordinate
         return (cube and low == -high) or (free and game.dimension == 1)
@@ -52,12 +52,14 @@ def _room(game: Constants, entries: int) -> float:
 
 def _linear(game: Constants, horizon: int) -> float:
     domain, dimension = game.domain, game.dimension
-    two_experts = values.experts_lower_bound(2, horizon)
+    two_experts = known_values.experts_lower_bound(2, horizon)
     if domain.name == "simplex":
         # The vertices are experts: two with losses ±h, or all with losses in the widest legal interval.
         (low, high), most = game.feature_range, _entry_bound(game)
         width = min(high, most) - max(low, -most)
-        return max(2 * _room(game, 2) * two_experts, width * values.experts_lower_bound(dimension, horizon))
+        return max(
+            2 * _room(game, 2) * two_experts, width * known_values.experts_lower_bound(dimension, horizon)
+        )
     # Fair signs along the diagonal make its two ends experts.
     signs = game.diameter * math.sqrt(dimension) * _room(game, dimension) * two_experts
     if dimension == 1:
@@ -79,7 +81,7 @@ def _quadratic(game: Constants, horizon: int) -> float:
     if game.domain.name == "simplex" or game.domain.middle:
         return 0.0
     reach = min(game.domain.reach, math.sqrt(game.dimension) * _room(game, game.dimension))
-    return reach**2 * values.square_loss_lower_bound(horizon)
+    return reach**2 * known_values.square_loss_lower_bound(horizon)
 
 
 def _square(game: Constants, horizon: int) -> float:
@@ -89,4 +91,4 @@ def _square(game: Constants, horizon: int) -> float:
     reach, count = game.domain.radius * _room(game, 1), min(game.dimension, horizon)
     if game.domain.name == "ball":
         count = max(1, min(count, int((reach / game.target_bound) ** 2)))
-    return count * min(reach, game.target_bound) ** 2 * values.square_loss_lower_bound(horizon // count)
+    return count * min(reach, game.target_bound) ** 2 * known_values.square_loss_lower_bound(horizon // count)

@@ -8,7 +8,12 @@ import pytest
 from scipy.optimize import linprog
 from scipy.stats import binom
 
-from arena.games.values import THREE_ACTIONS_CHECKED, bandit_lower_bound, experts_lower_bound, experts_minimax
+from arena.games.known_values import (
+    THREE_ACTIONS_CHECKED,
+    bandit_lower_bound,
+    experts_lower_bound,
+    experts_minimax,
+)
 from tests.games.three_experts import largest_error
 
 
