@@ -185,7 +185,7 @@ class _Experiments:
 
         def change_draw(t: int) -> None:
             self._reset()
-            learner.before_move = lambda now: now == t and self._skip_draws()
+            learner.before_move = lambda now: self._skip_draws() if now == t else None
 
         for t in rounds:
             if self._private:

@@ -42,3 +42,6 @@ def compiled_as(intrinsic: Any) -> Callable[[F], F]:
 
 class Fixed:
     """An object whose attributes compiled code never assigns, so that it can read them at no cost."""
+
+    #: Attributes that only plain code reads. They are not packed, so their values compile nothing anew.
+    _plain_only: tuple[str, ...] = ()

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from arena.compiler.declarations import KernelDeclaration, constant
+from arena.compiler.declarations import Fixed, KernelDeclaration, constant
 from arena.compiler.fingerprint import code_objects
 
 _DTYPES = {np.dtype(kind): np.dtype(kind).name for kind in (np.float64, np.int64, np.bool_)}
@@ -55,6 +55,8 @@ def _attributes(
     members = {name: inspect.getattr_static(cls, name) for name in dir(cls) if not name.startswith("__")}
     members.pop("_abc_impl", None)
     names, text = set(assigned), []
+    if issubclass(cls, Fixed):
+        names -= set(cls._plain_only)
     for name, value in members.items():
         if _is_text(value) and name not in names:
             items = tuple(("", Shape("constant", item)) for item in value)

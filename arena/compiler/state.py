@@ -2,7 +2,7 @@
 
 import hashlib
 import inspect
-from functools import lru_cache
+from functools import cache, lru_cache
 from types import FunctionType
 from typing import Any, NamedTuple
 
@@ -23,7 +23,7 @@ from numba.extending import (
 
 from arena.compiler.declarations import Fixed
 from arena.compiler.dispatch import callee, guarded_dispatcher
-from arena.compiler.fingerprint import fingerprint
+from arena.compiler.fingerprint import fingerprint, package_of
 from arena.compiler.packing import Shape
 from arena.compiler.scope import arena_is_compiling
 from arena.errors import did_you_mean
@@ -72,10 +72,20 @@ class _StateModel(models.PrimitiveModel):  # type: ignore[misc]
         super().__init__(manager, kind, ir.IntType(64).as_pointer())
 
 
+@cache
+def _engine_class_key(cls: type) -> str:
+    """No notebook edits the engine's classes, so these hashes outlast ``forget_edits``."""
+    return fingerprint(cls, located=True)
+
+
 @lru_cache(maxsize=4096)
 def shape_key(shape: Shape) -> Any:
     """A shape with each class and function in it replaced by a hash of its code."""
-    detail = fingerprint(shape.detail, located=True) if callable(shape.detail) else shape.detail
+    detail = shape.detail
+    if isinstance(detail, type) and package_of(detail) == "arena":
+        detail = _engine_class_key(detail)
+    elif callable(detail):
+        detail = fingerprint(detail, located=True)
     return shape.form, detail, [(name, shape_key(part)) for name, part in shape.parts]
 
 

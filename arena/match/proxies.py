@@ -65,23 +65,25 @@ class Tell(Fixed):
 class Ask(Tell):
     """A method with a result, which ``move`` checks. ``record`` is the result's class, if it is a tuple."""
 
+    _plain_only = ("shapes", "record")
+
     def __init__(self, handle: Handle, move: Move, record: type | None, *place: Any) -> None:
         super().__init__(handle, *place)
-        self.move, self.plain = move, [handle.gives.shapes, record]  # a list is left out of compiled code
+        self.move, self.shapes, self.record = move, handle.gives.shapes, record
         #: The round in which it was last asked, or −1 if its result is only numbers, which are copies.
         self.asked = np.array([0 if any(handle.gives.shapes) else -1])
         self.allocate()
 
     def allocate(self) -> None:
         """Make the memory for a result: as one vector, as its parts, as checked, and as returned."""
-        shapes, record = self.plain
-        self.flat, start, buffers = np.zeros(sum(map(math.prod, shapes))), 0, []  # type: ignore[arg-type]
-        for shape in shapes:  # type: ignore[union-attr]
+        shapes, record = self.shapes, self.record
+        self.flat, start, buffers = np.zeros(sum(map(math.prod, shapes))), 0, []
+        for shape in shapes:
             buffers.append(self.flat[start : (start := start + math.prod(shape))].reshape(shape))
         self.buffers, views = tuple(buffers), [buffer.view() for buffer in buffers]
         for view in views:
             view.flags.writeable = False
-        checked, self.result = (tuple.__new__(record, p) if record else p[0] for p in (buffers, views))  # type: ignore[arg-type]
+        checked, self.result = (tuple.__new__(record, p) if record else p[0] for p in (buffers, views))
         self.checked = self.flat if type(self.move) is Finite else checked
         self.distribution = self.flat if type(self.move) is Distribution else self.flat[:0]
 

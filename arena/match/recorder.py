@@ -30,6 +30,8 @@ class Recorder(Fixed):
     round of the match has recorded it.
     """
 
+    _plain_only = ("names", "taken")
+
     def __init__(self, records: Mapping[str, Any], rounds: int, actions: int, position: Integers) -> None:
         self.names, self.position, self.filled = (
             list(records),

@@ -75,6 +75,8 @@ class AdviceGame(Game):
 class _InRange(Move):
     """A move that is held to the game's range."""
 
+    _plain_only = ("loss",)
+
     def __init__(self, game: AdviceGame) -> None:
         super().__init__(game)
         self.low, self.high = game.range

@@ -17,6 +17,8 @@ from arena.strategy.projections import contains, distance_from
 class Point(Move):
     """A point of the domain."""
 
+    _plain_only = ("domain",)
+
     def __init__(self, game: Any) -> None:
         super().__init__(game)
         self.domain, (self.form, self.middle, self.radius) = game.domain, geometry(game.domain)
@@ -44,7 +46,7 @@ class Point(Move):
 class Example(Move):
     """The adversary's ``(x, y)``, within the game's limits widened by a rounding error."""
 
-    _names = ("x", "y")
+    _names, _plain_only = ("x", "y"), ("target_rule", "span", "bound")
 
     def __init__(self, game: Any) -> None:
         super().__init__(game)
@@ -56,12 +58,11 @@ class Example(Move):
             high + SLACK * abs(high),
         )
         size = f"Keep its size within game.target_bound, which is {game.target_bound:.12g}."
-        self.least, self.most, rule = {
+        self.least, self.most, self.target_rule = {
             "real": (0.0, game.target_bound * (1 + SLACK), size),
             "sign": (1.0, 1.0, f"The {game.loss} loss takes the labels -1 and 1."),
             "none": (0.0, 0.0, f"The {game.loss} loss has no target, so return 0."),
         }[game.targets]
-        self.target_rule = [rule]  # a list is not compiled in, so one compiled round serves every loss
 
     @trusted
     def allows(self, move: tuple[Vector, float]) -> bool:
@@ -90,4 +91,4 @@ class Example(Move):
         for i in np.flatnonzero((x < self.low) | (x > self.high))[:1]:
             advice = f"Keep it within game.feature_range, which is {list(self.span)}."
             return IllegalMove(f"returned x[{i}] = {x[i]:.12g}", advice)
-        return IllegalMove(f"returned y = {y:.12g}", self.target_rule[0])
+        return IllegalMove(f"returned y = {y:.12g}", self.target_rule)

@@ -221,7 +221,7 @@ class TellsTomorrow(_Finite):
 
     class Round(_Round):
         def play(self, t):
-            losses = self.adversary.play(1) if t == 1 else self.coming
+            losses = np.zeros(self.actions) if t == 1 else self.coming
             p = self.learner.play(t)
             action = self.draw(p)
             self.adversary.update(t, action)

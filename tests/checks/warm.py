@@ -22,4 +22,7 @@ def warm_up():
     case_runner.warm_up()
     everyday(2)
     arena.play("uniform", "contrarian", game="advice", horizon=2)
-    arena.play("stand_still", "random_signs", game="convex_bandit", horizon=2)
+    for learner, game in (("gradient_descent", "convex"), ("stand_still", "convex_bandit")):
+        arena.play(learner, "random_signs", game=game, horizon=2)
+    for learner, game in (("hedge", "experts"), ("exp3", "bandit"), ("ml_poly", "advice")):
+        arena.play(learner, "noisy_experts" if game == "advice" else "punish_last", game=game, horizon=2)

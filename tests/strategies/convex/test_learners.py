@@ -177,7 +177,7 @@ def test_bandit_descent_finds_its_way_downhill(tmp_path, domain):
     regret = results.matches.set_index("learner")["regret"]
     assert regret["bandit_descent"] < regret["stand_still"] / 2
     assert regret["bandit_descent"] < regret["doubling_bandit_descent"] < regret["stand_still"]  # it restarts
-    assert set(results.audit()["verdict"]) == {"holds", "not_applicable"}
+    assert set(results.audit()["verdict"]) == {"undecided", "not_applicable"}  # one repeat shows no mean
     # The Hannan check's envelope follows the theorem, whose constant depends on the domain's shape.
     size, power = results.facts.envelope
     bound = results.leaderboard().set_index("learner")["bound"]["bandit_descent"]
