@@ -141,9 +141,9 @@ class _Spy:
         return columns if isinstance(result, tuple) else columns[0]
 
     def told(self, t: int | None) -> list[_LoggedCall]:
-        """Its calls up to its last move of round ``t``, or all of them."""
-        moves = [position + 1 for position, call in enumerate(self.calls) if t and call.move_of == t]
-        calls = self.calls[: max(moves, default=len(self.calls))]
+        """Its calls up to its last move of round ``t``, if it has one; or with no ``t``, all of them."""
+        moves = [position + 1 for position, call in enumerate(self.calls) if call.move_of == t]
+        calls = self.calls[: max(moves, default=0)] if t else self.calls[:]
         if self.role == "learner" and not base_name(self.base).startswith("arena."):
             # A game's own learners may be meant to see the round's costs before they move.
             return [call if call.method == "update" else call._replace(arguments={}) for call in calls]
