@@ -8,6 +8,7 @@ from pathlib import PurePath
 from arena.compiler.trail import take_frames
 from arena.errors import TRANSIENT_ERRORS, CompileError, IllegalMove
 from arena.execution.outcome import Failure
+from arena.strategy.base import is_engines_own
 
 _ENGINE = str(PurePath(__file__).parents[1])
 _MOVES = ("play", "losses")
@@ -38,7 +39,7 @@ def _wrong_signature(error: BaseException, cls: type) -> str | None:
     if not (isinstance(error, TypeError) and (called := _MISCALLED.search(str(error)))):
         return None
     name = called[1]
-    base = next((b for b in cls.__mro__ if b.__module__.startswith("arena.") and name in vars(b)), None)
+    base = next((b for b in cls.__mro__ if is_engines_own(b) and name in vars(b)), None)
     if base is None:
         return None
     parameters = ", ".join(inspect.signature(getattr(base, name)).parameters)

@@ -10,8 +10,8 @@ from arena.compiler.forms import Result
 from arena.compiler.handles import Handle, pack, unpack
 from arena.compiler.packing import Packed
 from arena.errors import IllegalMove
-from arena.match.marker import ADVERSARY, COMPILING, ENGINE, GAME, LEARNER, ROUND, SIDE
-from arena.match.proxies import ROW, Refused
+from arena.match.marker import ADVERSARY, COMPILING, ENGINE, GAME, LEARNER, ROUND, SIDE, culprit
+from arena.match.proxies import ROW, Proxy, Refused
 from arena.match.recorder import recorder_class
 from arena.match.sides import Side
 from arena.strategy.base import Integers
@@ -60,8 +60,10 @@ class Loop:
         }
         rounds = min(rules.block_rounds, layout.horizon)
         self.recorder = recorder_class(tuple(records))(records, rounds, rules.size(), position)
-        self._attributes = {name: side.proxy for name, side in self.sides.items()} | {"record": self.recorder}
-        self._known = Packed(_Attributes(self._attributes)) if layout.compiled else None
+        self._attributes: dict[str, Any] = {name: side.proxy for name, side in self.sides.items()}
+        self._attributes["record"] = self.recorder
+        # Packed once here, for all the matches to come.
+        self._known = Packed(Proxy(self._attributes)) if layout.compiled else None
         self._handle = Handle([_TAKES], Result())
         self._round: Any = None
         self._packed: Packed | None = None
@@ -96,15 +98,8 @@ class Loop:
             else:
                 _play_rounds(self._round, int(t[0]), len(t))
         except (IllegalMove, Refused) as error:
-            name = {LEARNER: "learner", ADVERSARY: "adversary"}.get(int(self._marker[SIDE]))
+            name = culprit(int(self._marker[SIDE]))
             if name is None:
                 raise
             raise self.sides[name].explained(error) from None
         return self.recorder.take(t)
-
-
-class _Attributes:
-    """Holds a round's proxies, so that they are packed once for all its matches."""
-
-    def __init__(self, attributes: dict[str, Any]) -> None:
-        vars(self).update(attributes)

@@ -17,8 +17,8 @@ from arena.match.proxies import RANDOMISED, SAMPLED, WATCHED
 from arena.match.recorder import check_records, check_regrets
 from arena.regret.convex.problem import NotCertified
 from arena.regret.names import ChosenRegret
-from arena.regret.scoring import Scorer, checked, is_trusted, read_only
-from arena.strategy.base import Adversary, Game, Integers, Role, Vector, read_horizon
+from arena.regret.scoring import Scorer, checked, read_only
+from arena.strategy.base import Adversary, Game, Integers, Role, Vector, is_engines_own, read_horizon
 from arena.strategy.comparator import Block, Comparator
 from arena.strategy.rules import Rules, bases_of
 
@@ -166,11 +166,11 @@ class RunningMatch:
         self.marker[SIDE] = ENGINE if trusted else GAME
 
     def _comparator(self, cls: type[Comparator], params: Mapping[str, Any], game: Game) -> Comparator:
-        if not (is_trusted(cls) and self._is_builtin):
+        if not (is_engines_own(cls) and self._is_builtin):
             game = self.rules.view(self._inputs.horizon)
-        if not is_trusted(cls):
+        if not is_engines_own(cls):
             self._views.append(game)
-        self._mark(is_trusted(cls))
+        self._mark(is_engines_own(cls))
         comparator = cls(game, **params)
         comparator._match = self
         self.marker[SIDE] = ENGINE
@@ -190,7 +190,7 @@ class RunningMatch:
                 if "expected_loss" not in columns and self._draws.used():
                     block.facts["sampled"] = self._hides_draws = True
             for column, comparator in self._regrets.items():
-                trusted = is_trusted(type(comparator))
+                trusted = is_engines_own(type(comparator))
                 self._mark(trusted)
                 regrets[column] = checked(
                     comparator, comparator.regret, block if trusted else read_only(block)
@@ -209,7 +209,7 @@ class RunningMatch:
         """The columns of ``matches`` that the round, the proxies and the comparators decide."""
         row: dict[str, Any] = {}
         for comparator in (self._scorer.comparator, *self._regrets.values()):
-            self._mark(is_trusted(type(comparator)))
+            self._mark(is_engines_own(type(comparator)))
             row |= comparator.summary(last)
         self.marker[SIDE] = ENGINE
         chance = self._inputs.adversary.drew() or (not self._is_builtin and self._chance.used())

@@ -9,7 +9,7 @@ import numpy as np
 from arena.compiler.kernel import kernel
 from arena.compiler.plain import plain_array
 from arena.errors import InputError
-from arena.strategy.base import Matrix, Vector
+from arena.strategy.base import Matrix, Vector, is_engines_own
 from arena.strategy.comparator import Block, Comparator
 
 
@@ -21,11 +21,6 @@ def _running_sums(loss: Vector, expected_loss: Vector, before: Vector) -> Matrix
         sums[0, n], sums[1, n] = drawn, expected
     before[0], before[1] = drawn, expected
     return sums
-
-
-def is_trusted(cls: type) -> bool:
-    """Whether a comparator is a built-in, so that it is neither timed nor kept from the engine's arrays."""
-    return cls.__module__.startswith("arena.")
 
 
 def read_only(block: Block) -> Block:
@@ -45,7 +40,7 @@ def read_only(block: Block) -> Block:
 
 def checked(comparator: Comparator, method: Callable[[Block], Any], block: Block) -> Vector:
     """``method(block)``, which must be a finite number or NaN for each round."""
-    if is_trusted(type(comparator)):
+    if is_engines_own(type(comparator)):
         return method(block)  # type: ignore[no-any-return]
     values, name = plain_array(method(block)), f"{type(comparator).__name__}.{method.__name__}"
     if values.shape != block.t.shape or values.dtype.kind not in "biuf":

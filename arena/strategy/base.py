@@ -134,9 +134,14 @@ class Adversary(Player):
         return None
 
 
+def is_engines_own(cls: type) -> bool:
+    """Whether a class is defined in ``arena``, as the base classes and built-in games and regrets are."""
+    return cls.__module__.startswith("arena.")
+
+
 def base_name(cls: type) -> str:
     """What a base class is known by. Each plugin file has its own copy of a user's, in its own module."""
-    return f"arena.{cls.__name__}" if cls.__module__.startswith("arena.") else cls.__name__
+    return f"arena.{cls.__name__}" if is_engines_own(cls) else cls.__name__
 
 
 def describes_data(cls: type) -> bool:

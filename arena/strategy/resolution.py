@@ -8,7 +8,7 @@ from typing import Annotated, Any, ClassVar, Protocol, Self, TypeAlias
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
 from arena.errors import InputError
-from arena.strategy.base import Description, Role, Strategy
+from arena.strategy.base import Description, Role, Strategy, is_engines_own
 
 MOST_ACTIONS = 10_000
 
@@ -63,7 +63,7 @@ class ResolvableRules(BaseModel, Strategy):
 
     @property
     def is_builtin(self) -> bool:
-        return type(self).__module__.startswith("arena.")
+        return is_engines_own(type(self))
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         if self._source is None:
